@@ -1,0 +1,1 @@
+"""Ways of training that work with any detector."""

@@ -1,0 +1,1 @@
+"""The public functions, one file each, named after their commands."""

@@ -1,0 +1,1 @@
+"""How a detector fails, and whom it fails."""

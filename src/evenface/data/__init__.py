@@ -1,0 +1,1 @@
+"""Manifests, dataset layouts, prepared crops and training batches."""

@@ -1,0 +1,1 @@
+"""Find, track and align faces."""

@@ -1,0 +1,1 @@
+"""A detector with its window and calibration: load, save, score, export."""

@@ -1,0 +1,1 @@
+"""Typed training settings, and the built-in recipes."""

@@ -1,0 +1,1 @@
+"""What every folder needs: errors, safe writes, progress and worker pools."""
