@@ -1,0 +1,25 @@
+"""Conditional value at risk: the mean of the worst share of some losses, in closed form and with static shapes."""
+
+import torch
+from torch import Tensor
+
+
+def cvar(losses: Tensor, alpha: float) -> Tensor:
+    """The mean of the largest `alpha` share of `losses`; the one on the boundary counts in part."""
+    return _cvar_among(losses, torch.ones_like(losses, dtype=torch.bool), alpha)
+
+
+def group_cvar(losses: Tensor, groups: Tensor, group_count: int, inner: float, outer: float) -> Tensor:
+    """CVaR at `outer` of each group's CVaR at `inner`. A group in the batch counts once, whatever its size."""
+    members = groups == torch.arange(group_count, device=groups.device)[:, None]
+    return _cvar_among(_cvar_among(losses, members, inner), members.any(1), outer)
+
+
+def _cvar_among(losses: Tensor, members: Tensor, alpha: float) -> Tensor:
+    """The CVaR of the losses that each row of `members` marks; 0 where it marks none."""
+    losses, order = losses.sort(descending=True)
+    members = members[..., order].to(losses.dtype)
+    worst = alpha * members.sum(-1, keepdim=True)
+    ahead = members.cumsum(-1) - members
+    weights = members * (worst - ahead).clamp(0, 1) / worst.clamp(min=1e-12)
+    return (weights * losses).sum(-1)
