@@ -1,0 +1,90 @@
+"""A manifest lists files with their labels. A prepared one lists face crops and where they came from."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from evenface.data.tables import parse_labels, read_table
+from evenface.support.errors import EvenfaceError, UsageError
+from evenface.support.files import PathLike
+
+ID_COLUMNS = ("split", "dataset", "method", "video", "source", "identity")
+INPUT_COLUMNS = ("donor", "mask_path", "cropped")
+"""Optional: the identity whose face a fake shows, a mask of what it alters, and whether it is a crop already."""
+PREPARED_COLUMNS = ("file", "hash", "frame", "face", "faces", "box", "face_size", "points", "mask", "aligned")
+SPLITS = {
+    "": "",
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+ABSOLUTE = r"/|[A-Za-z]:/"
+
+
+def read_manifest(paths: PathLike | Sequence[PathLike]) -> pd.DataFrame:
+    """One or more manifests as one table: absolute paths, integer labels, and text in every other column."""
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not files:
+        raise UsageError("Name at least one manifest.")
+    frames = [_read_one(Path(file)) for file in dict.fromkeys(files)]
+    names = list(dict.fromkeys(name for frame in frames for name in frame))
+    return pd.concat([frame.reindex(columns=names, fill_value="") for frame in frames], ignore_index=True)
+
+
+def group_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns that describe people or conditions, rather than files."""
+    reserved = {"path", "label", "reason", *ID_COLUMNS, *INPUT_COLUMNS, *PREPARED_COLUMNS}
+    return [name for name in frame.columns if name not in reserved]
+
+
+def is_prepared(frame: pd.DataFrame) -> pd.Series:
+    """For each row, whether it is a crop that `prepare` made."""
+    return frame["hash"] != "" if "hash" in frame else pd.Series(False, index=frame.index)
+
+
+def with_id_columns(frame: pd.DataFrame, dataset: str) -> pd.DataFrame:
+    """`frame` with every standard column, first and in order."""
+    first = ["path", "label", *ID_COLUMNS]
+    frame = frame.reindex(columns=first + [name for name in frame if name not in first], fill_value="")
+    return frame.assign(dataset=frame["dataset"].mask(frame["dataset"] == "", dataset))
+
+
+def absolute_paths(paths: pd.Series, folder: Path) -> pd.Series:
+    """Paths as written on any system, resolved against `folder`, without touching the disk. Blanks stay blank."""
+    paths = paths.str.replace("\\", "/", regex=False)
+    paths = paths.mask(
+        (paths != "") & ~paths.str.match(ABSOLUTE), folder.as_posix().rstrip("/") + "/" + paths
+    )
+    untidy = paths != "" if os.sep != "/" else paths.str.contains(r"/\.\.?/|//")
+    return paths.mask(untidy, paths[untidy].map(os.path.normpath)) if untidy.any() else paths
+
+
+def _read_one(path: Path) -> pd.DataFrame:
+    if (path / "manifest.csv").is_file():
+        path /= "manifest.csv"
+    frame = read_table(path, required=("path", "label"))
+    if frame.empty:
+        raise EvenfaceError(f"{path} lists no files.")
+    if (blank := frame["path"] == "").any():
+        raise EvenfaceError(f"{path}, row {blank.idxmax()}: the path is empty.")
+    folder = path.absolute().parent.resolve()
+    if not {"hash", "points", "aligned"} <= set(frame):
+        # The user's own column of such a name is a group, and must outlive preparing.
+        frame = frame.rename(columns={name: f"given_{name}" for name in (*PREPARED_COLUMNS, "reason")})
+    frame = with_id_columns(frame, folder.name if path.stem.lower() == "manifest" else path.stem)
+    frame["label"] = parse_labels(frame["label"], path)
+    frame["split"] = _parse_splits(frame["split"], path)
+    for name in {"path", "mask", "mask_path"} & set(frame):
+        frame[name] = absolute_paths(frame[name], folder)
+    return frame
+
+
+def _parse_splits(given: pd.Series, path: Path) -> pd.Series:
+    splits = given.str.lower().map(SPLITS)
+    if (wrong := splits.isna()).any():
+        raise EvenfaceError(
+            f"{path}, row {wrong.idxmax()}: the split {given[wrong].iloc[0]!r} is not train, val or test."
+        )
+    return splits
