@@ -78,15 +78,19 @@ class Batch:
     def _map_rows(self, change: Callable[[Tensor], Tensor]) -> "Batch":
         values = {f.name: getattr(self, f.name) for f in fields(self)}
         rows = {name: change(value) for name, value in values.items() if isinstance(value, Tensor)}
-        return Batch(
-            **rows, draws={name: change(value) for name, value in self.draws.items()}, shared=self.shared
-        )
+        return Batch(**rows, draws={name: change(value) for name, value in self.draws.items()}, shared=self.shared)
 
     def take(self, rows: Tensor | slice) -> "Batch":
         return self._map_rows(lambda value: value[rows])
 
     def to(self, device: torch.device) -> "Batch":
-        moved = self._map_rows(lambda value: value.to(device, non_blocking=True))
+        """On `device`. Pictures travel as bytes, a quarter of the size, and become floats there."""
+
+        def move(value: Tensor) -> Tensor:
+            value = value.to(device, non_blocking=True)
+            return value / 255 if value.dtype == torch.uint8 else value
+
+        moved = self._map_rows(move)
         return replace(moved, shared={k: v.to(device, non_blocking=True) for k, v in self.shared.items()})
 
     def pin_memory(self) -> "Batch":

@@ -25,9 +25,7 @@ class Calibration:
         return len(self.logits)
 
     def p_values(self, logits: ArrayLike) -> NDArray[np.float64]:
-        at_least_as_high = len(self) - np.searchsorted(
-            self.logits, np.asarray(logits, np.float32), side="left"
-        )
+        at_least_as_high = len(self) - np.searchsorted(self.logits, np.asarray(logits, np.float32), side="left")
         return (1 + at_least_as_high) / (len(self) + 1)
 
     def resolves(self, rate: float, faces: int = 1) -> bool:

@@ -23,18 +23,14 @@ def recipe_names() -> list[str]:
 
 def load_recipe(recipe: PathLike | Recipe, overrides: Overrides = ()) -> Recipe:
     """A built-in recipe or a YAML file, with overrides such as `steps=50` or `addons.sam.radius=0.1`."""
-    settings = (
-        recipe.model_dump(mode="json") if isinstance(recipe, Recipe) else _read(str(recipe), Path(), ())
-    )
+    settings = recipe.model_dump(mode="json") if isinstance(recipe, Recipe) else _read(str(recipe), Path(), ())
     for key, value in parse_overrides(overrides).items():
         for part in reversed(key.split(".")):
             value = {part: value}
         settings = merge(settings, value)
     if isinstance(addons := settings.get("addons"), dict):
         # `sam: true` and a bare `sam:` switch an add-on on with its defaults; `sam: false` removes it.
-        settings["addons"] = {
-            k: {} if v is True or v is None else v for k, v in addons.items() if v is not False
-        }
+        settings["addons"] = {k: {} if v is True or v is None else v for k, v in addons.items() if v is not False}
     return check_settings(Recipe, settings)
 
 
@@ -116,9 +112,7 @@ def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]
     path = builtin if Path(name).name == name and builtin.is_file() else folder / name
     if not path.is_file():
         raise (
-            UsageError(f"There is no recipe file {path}.")
-            if path.suffix
-            else unknown("recipe", name, recipe_names())
+            UsageError(f"There is no recipe file {path}.") if path.suffix else unknown("recipe", name, recipe_names())
         )
     if path.resolve() in children:
         raise UsageError(f"The recipe {path} extends itself.")

@@ -1,6 +1,6 @@
 """Every setting of a training run, typed and checked on construction."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -10,6 +10,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    model_validator,
 )
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -27,6 +28,12 @@ class Window(Options):
     x: NonNegativeInt = 0
     y: NonNegativeInt = 0
     side: Annotated[int, Field(ge=16)] = 384
+
+    @model_validator(mode="after")
+    def _inside_crop(self) -> Self:
+        if max(self.x, self.y) + self.side > 384:
+            raise ValueError("the window must lie inside the 384 px crop")
+        return self
 
 
 class Augment(Options):
@@ -47,6 +54,7 @@ class Augment(Options):
     downscale_range: tuple[PositiveFloat, PositiveFloat] = (0.28, 1.0)
     noise: Share = 0.0
     erase: Share = 0.0
+    h264: Share = 0.0
     jpeg: Share = 0.0
     jpeg_quality: tuple[Annotated[int, Field(ge=1, le=100)], Annotated[int, Field(ge=1, le=100)]] = (40, 100)
 
@@ -99,9 +107,11 @@ class Recipe(Options):
     """Which weights become the model: those with the best validation AUC, or the final ones."""
     validate_every: PositiveInt | None = None
     """Steps between validations. By default, a tenth of the run and at least 100."""
+    validation_faces: Annotated[int, Field(ge=2)] = 4000
+    """The most faces in one validation. The calibration has its own, larger sample."""
     checkpoint_every: PositiveInt = 100
     log_every: PositiveInt = 10
-    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
     compile: bool | None = None
     """Use torch.compile. By default, on a CUDA GPU for runs long enough to repay it."""
     workers: NonNegativeInt | None = None

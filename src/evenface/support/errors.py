@@ -16,6 +16,10 @@ class UsageError(EvenfaceError):
     exit_status = 2
 
 
+class Interrupted(EvenfaceError):
+    """The job was told to stop, and saved its work first."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that doesn't exist, with the nearest one that does."""
     names = sorted(known)
@@ -25,6 +29,4 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
 
 
 def missing_extra(extra: str, job: str) -> EvenfaceError:
-    return EvenfaceError(
-        f'{job} needs the "{extra}" extra. In the evenface folder run: pip install ".[{extra}]"'
-    )
+    return EvenfaceError(f'{job} needs the "{extra}" extra. In the evenface folder run: pip install ".[{extra}]"')

@@ -1,0 +1,65 @@
+"""The shipped model's network."""
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeInt, PositiveInt
+from timm.models import VisionTransformer
+from torch import Tensor, nn
+
+from evenface.data.batch import Batch
+from evenface.detectors.base import DETECTORS, Build, Detector, Output
+from evenface.layers.adapters import LoraLinear
+from evenface.layers.backbones import as_feature_map
+from evenface.recipes.settings import Options
+from evenface.support.errors import UsageError
+
+
+@DETECTORS.register("adapted")
+class Adapted(Detector):
+    """A frozen vision transformer with tuned LayerNorms and LoRA, and three classes: genuine, altered, generated."""
+
+    class Settings(Options):
+        rank: PositiveInt = 4
+        frozen_blocks: NonNegativeInt = 0
+        """How many of the first blocks stay as they are, which shortens the backward pass."""
+
+    def __init__(self, build: Build) -> None:
+        super().__init__(build)
+        self.backbone = vit = build.backbone(frozen=True)
+        if not isinstance(vit, VisionTransformer) or vit.global_pool != "token":
+            raise UsageError(
+                f"The adapted detector needs a vision transformer with a class token, and {build.recipe.backbone} "
+                "is not one. Choose one, or set detector=plain."
+            )
+        for block in vit.blocks[self.settings.frozen_blocks :]:
+            block.attn.qkv = LoraLinear(block.attn.qkv, self.settings.rank)
+            block.mlp.fc2 = LoraLinear(block.mlp.fc2, self.settings.rank)
+            block.norm1.requires_grad_()
+            block.norm2.requires_grad_()
+        vit.norm.requires_grad_()
+        self.head = nn.Linear(vit.num_features, 3)
+        nn.init.normal_(self.head.weight, std=0.005)
+
+    def run(self, images: Tensor) -> Output:
+        vit = self.backbone
+        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self.front_end(images))))
+        *blocks, last = vit.blocks
+        for block in blocks:
+            tokens = block(tokens)
+        # The last block's input is the latest map that the class token reads, so Grad-CAM needs it on the path.
+        feature_map = as_feature_map(vit, tokens)
+        tokens = torch.cat([tokens[:, : vit.num_prefix_tokens], feature_map.flatten(2).transpose(1, 2)], 1)
+        # Only the class token is read after this, so the last MLP skips the patches.
+        token = (tokens + last.ls1(last.attn(last.norm1(tokens))))[:, 0]
+        features = vit.norm(token + last.ls2(last.mlp(last.norm2(token))))
+        with torch.autocast(images.device.type, enabled=False):
+            classes = self.head(features.float())
+        return Output(classes[:, 1:].logsumexp(1) - classes[:, 0], features, feature_map, classes[:, 1:])
+
+    def training_pass(self, batch: Batch) -> Output:
+        # Genuine or not, then which kind: together the three-class cross-entropy, but open to soft targets.
+        output = super().training_pass(batch)
+        assert output.losses is not None and output.kind_logits is not None
+        kind = F.cross_entropy(output.kind_logits, (batch.kinds - 1).clamp(min=0), reduction="none")
+        output.losses = output.losses + batch.labels * kind
+        return output
