@@ -78,9 +78,7 @@ def evaluate(
 
         opened = [Model.open(each, device=device, precision=precision) for each in models or [None]]
         protect([*(each.path for each in opened), *rows["path"], *rows.get("file", ())])
-        done = audit_models(
-            opened, audit_faces(rows, skipped, face_model=face_model, frames=frames), options, origin
-        )
+        done = audit_models(opened, audit_faces(rows, skipped, face_model=face_model, frames=frames), options, origin)
     if save_scores:
         write_scores(done.population, done.detectors, save_scores)
     if report:
@@ -93,9 +91,7 @@ def evaluate(
 def _listed(given: Any) -> list[Any]:
     if given is None:
         return []
-    return (
-        list(given) if isinstance(given, Sequence) and not isinstance(given, str | os.PathLike) else [given]
-    )
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str | os.PathLike) else [given]
 
 
 def _of_table(

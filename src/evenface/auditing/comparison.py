@@ -20,9 +20,7 @@ def compare(population: Population, detectors: Sequence[Scored], results: Sequen
     for rounds, result in zip(others, results[1:], strict=True):
         known = [name for name in base if first[name] is not None and result[name] is not None]
         differences = {name: result[name] - first[name] for name in known}
-        intervals = {
-            name: percentile_interval(differences[name], rounds[name] - base[name]) for name in known
-        }
+        intervals = {name: percentile_interval(differences[name], rounds[name] - base[name]) for name in known}
         comparisons.append(
             {
                 "name": result["name"],

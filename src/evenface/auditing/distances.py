@@ -68,6 +68,4 @@ def face_distances(batches: Iterable[list[Crop]]) -> Distances:
             pixels.add(levels.flatten(1))  # whole numbers, which half precision holds exactly
             spectra.add(signatures(images, seeded=True))
             averaged.append(averaged_signatures(images))
-        return Distances(
-            pixels.distances() / 127.5, spectra.distances(), pair_distances(torch.cat(averaged)).numpy()
-        )
+        return Distances(pixels.distances() / 127.5, spectra.distances(), pair_distances(torch.cat(averaged)).numpy())

@@ -63,9 +63,7 @@ def set_figures(
     """The figures of these rows per face and per video. `against` adds genuine faces to rank them against."""
 
     def measure(chosen: NDArray, scores: NDArray, own: int) -> Figures:
-        return detection_figures(
-            population.fake[chosen], scores, population.units[chosen], detector.threshold, own
-        )
+        return detection_figures(population.fake[chosen], scores, population.units[chosen], detector.threshold, own)
 
     def as_videos(chosen: NDArray) -> tuple[NDArray, NDArray]:
         frames = chosen[population.videos[chosen] >= 0]
@@ -116,9 +114,7 @@ def verdict_gaps(grouping: Grouping, fake: NDArray, flagged: NDArray | None, uni
     return {**gaps, "intervals": intervals}
 
 
-def group_fairness(
-    population: Population, detector: Scored, column: str, groups: dict[str, Figures]
-) -> Figures:
+def group_fairness(population: Population, detector: Scored, column: str, groups: dict[str, Figures]) -> Figures:
     named = {name: group for name, group in groups.items() if name != UNKNOWN}
     return {
         **verdict_gaps(population.groupings[column], population.fake, detector.flagged, population.units),

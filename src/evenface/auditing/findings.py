@@ -52,8 +52,7 @@ def _errors(result: Figures) -> Iterator[str]:
     if result["false_alarm_rate"] is not None:
         count, total = result["counts"]["false_alarm_rate"]
         sentence = (
-            f"It wrongly flags {count:,} of {counted(total, 'genuine face')} "
-            f"({_rate(result, 'false_alarm_rate')})."
+            f"It wrongly flags {count:,} of {counted(total, 'genuine face')} ({_rate(result, 'false_alarm_rate')})."
         )
         if promised := result["promised_false_alarm_rate"]:
             low, high = result["intervals"]["false_alarm_rate"]
@@ -107,8 +106,7 @@ def _extremes(groups: dict[str, Figures], rate: str) -> str:
     if not known or known[0][0] == known[-1][0]:
         return ""
     return " to ".join(
-        f"{percent(value)} ({name}, {count:,} of {total:,})"
-        for value, name, count, total in (known[0], known[-1])
+        f"{percent(value)} ({name}, {count:,} of {total:,})" for value, name, count, total in (known[0], known[-1])
     )
 
 
@@ -130,8 +128,8 @@ def _groups(result: Figures) -> Iterator[str]:
                 yield f"{sentence} That is within chance, yet the gap could be {points}."
         if gaps["small"] and gaps["groups"] > 1:
             yield (
-                f"{opening}, the rates say little for {len(gaps['small'])} of {gaps['groups']} groups, with under "
-                f"{SMALL_GROUP} independent genuine or forged cases."
+                f"{opening}, the rates say little for {len(gaps['small'])} of {gaps['groups']} groups, with "
+                f"under {SMALL_GROUP} independent genuine or forged cases."
             )
 
 
@@ -143,8 +141,7 @@ def _skipped(result: Figures) -> Iterator[str]:
         name, most = max(groups.items(), key=lambda item: item[1]["skipped"], default=("", {"skipped": 0}))
         if len(groups) > 1 and most["skipped"] and name != UNKNOWN and "+" not in column:
             sentence += (
-                f" By {column}, {name} lost most: {most['skipped']:,}, "
-                f"beside {counted(most['faces'], 'face')} scored."
+                f" By {column}, {name} lost most: {most['skipped']:,}, beside {counted(most['faces'], 'face')} scored."
             )
     yield sentence
 
@@ -165,11 +162,7 @@ def _individuals(result: Figures) -> Iterator[str]:
             f"The worst-served {worst['worst']:,} of {worst['people']:,} people have "
             f"{percent(worst['false_alarm_rate'])} of their genuine files flagged, where chance alone "
             f"would give {percent(worst['by_chance'])}: "
-            + (
-                "the false alarms fall on particular people."
-                if beyond
-                else "no sign that some are singled out."
-            )
+            + ("the false alarms fall on particular people." if beyond else "no sign that some are singled out.")
         )
 
 

@@ -58,9 +58,7 @@ def groupings(table: pd.DataFrame, skipped: pd.DataFrame, by: Sequence[str] | No
             lost = np.bincount(numbers[len(table) :], minlength=len(names))
             found["+".join(columns)] = Grouping(list(names), numbers[: len(table)], lost)
         elif columns in required:
-            raise UsageError(
-                f"--by {'+'.join(columns)} makes {len(names):,} groups; the limit is {MOST_GROUPS:,}."
-            )
+            raise UsageError(f"--by {'+'.join(columns)} makes {len(names):,} groups; the limit is {MOST_GROUPS:,}.")
     return found
 
 

@@ -18,15 +18,11 @@ def manifest_file(path: PathLike) -> Path:
     return Path(path) / "manifest.csv" if Path(path).is_dir() else Path(path)
 
 
-def chosen_rows(
-    manifests: Sequence[PathLike], split: str | None
-) -> tuple[pd.DataFrame, pd.DataFrame, Origin]:
+def chosen_rows(manifests: Sequence[PathLike], split: str | None) -> tuple[pd.DataFrame, pd.DataFrame, Origin]:
     """The rows of `split`, and those of it that `prepare` has already skipped. No picture is opened."""
     files = list(dict.fromkeys(map(manifest_file, manifests)))
     rows = read_manifest(files)
-    lists = [
-        f.with_name("skipped.csv") for f in files if f.name == "manifest.csv" and is_prepared(rows).any()
-    ]
+    lists = [f.with_name("skipped.csv") for f in files if f.name == "manifest.csv" and is_prepared(rows).any()]
     earlier = [read_table(path, required=("path", "label", "reason")) for path in lists if path.is_file()]
     skipped = pd.concat([rows.iloc[:0].assign(reason=""), *earlier], ignore_index=True).fillna("")
     skipped["label"] = parse_labels(skipped["label"])

@@ -30,23 +30,21 @@ def audit_models(
     """The audit's `result` is plain data: the first model's figures, and for several also `models`."""
     options = options or AuditOptions()
     groupings(faces.table, faces.skipped, options.by)  # a wrong column is refused before the long work
+    # In a fixed order, since a face's place in a batch can move the last digits of its score.
+    table = faces.table.sort_values(["hash", "frame"])
     with Progress("Scoring", len(models) * len(faces)) as progress:
-        paths = faces.table["path"].tolist()
+        paths = table["path"].tolist()
         detectors = [
-            _scored(
-                model, name, score_crops(model, paths, progress), options.false_alarm_rate or DEFAULT_RATE
-            )
+            _scored(model, name, score_crops(model, paths, progress), options.false_alarm_rate or DEFAULT_RATE)
             for model, name in zip(models, _names(models), strict=True)
         ]
-    population, detectors = arrange(faces.table, faces.skipped, detectors, options.by)
+    population, detectors = arrange(table, faces.skipped, detectors, options.by)
     likeness = None
     if options.individual_fairness != "off":
         sample = Sample.of(population, FAIRNESS_FACES)
         with Progress("Comparing faces", len(sample)) as progress:
             likeness = Likeness(sample, face_distances(crop_batches(sample.paths, progress)))
-    pictures = [
-        _from_pictures(m, d, population, likeness, options) for m, d in zip(models, detectors, strict=True)
-    ]
+    pictures = [_from_pictures(m, d, population, likeness, options) for m, d in zip(models, detectors, strict=True)]
     return audit(population, detectors, options, origin or Origin(), pictures)
 
 
@@ -71,9 +69,7 @@ def _from_pictures(
     model: Model, detector: Scored, population: Population, likeness: Likeness | None, options: AuditOptions
 ) -> FromPictures:
     sketches = {"training": model.trained_on, "calibration": model.calibrated_on}
-    found = FromPictures(
-        seen={use: int(s.contains(population.table["hash"]).sum()) for use, s in sketches.items()}
-    )
+    found = FromPictures(seen={use: int(s.contains(population.table["hash"]).sum()) for use, s in sketches.items()})
     if likeness:
         logits = detector.values[likeness.sample.rows]
         edited = edited_logits(model, likeness.sample) if options.individual_fairness == "full" else None

@@ -37,9 +37,7 @@ def _with_threshold(detector: Scored, fake: NDArray, threshold: float | None, ra
     if threshold is not None:
         if not math.isfinite(threshold) or (detector.scale == "probability" and not 0 <= threshold <= 1):
             raise UsageError(f"{threshold:g} is no threshold for a {detector.scale}.")
-        return replace(
-            detector, threshold=threshold, threshold_source="the threshold given", promised_rate=rate
-        )
+        return replace(detector, threshold=threshold, threshold_source="the threshold given", promised_rate=rate)
     if rate is None or (rate == detector.promised_rate and detector.threshold is not None):
         return detector
     threshold = threshold_at(detector.values[~fake], rate)

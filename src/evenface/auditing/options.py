@@ -27,12 +27,8 @@ class AuditOptions:
         if self.false_alarm_rate is not None:
             check_rate_range(self.false_alarm_rate)
         if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise UsageError(
-                f"The prevalence must lie between 0 and 1 (0.01 is 1 %), not {self.prevalence:g}."
-            )
+            raise UsageError(f"The prevalence must lie between 0 and 1 (0.01 is 1 %), not {self.prevalence:g}.")
         if self.individual_fairness not in FAIRNESS_LEVELS:
             raise unknown("level of individual fairness", self.individual_fairness, FAIRNESS_LEVELS)
         if not 1 <= self.robustness_faces <= FAIRNESS_FACES:
-            raise UsageError(
-                f"Robustness takes 1 to {FAIRNESS_FACES:,} faces, not {self.robustness_faces:,}."
-            )
+            raise UsageError(f"Robustness takes 1 to {FAIRNESS_FACES:,} faces, not {self.robustness_faces:,}.")

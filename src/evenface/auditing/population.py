@@ -65,7 +65,7 @@ class Population:
 def arrange(
     table: pd.DataFrame, skipped: pd.DataFrame, detectors: Sequence[Scored], by: Sequence[str] | None
 ) -> tuple[Population, list[Scored]]:
-    """Faces and scores in an order set by their content, so that no random draw depends on the rows' order."""
+    """Faces and scores in an order set by their content, so that no random draw follows the rows'."""
     if table.empty:
         cause = (
             f" All {len(skipped):,} files were skipped, the first as: {skipped['reason'].iloc[0]}"

@@ -47,9 +47,7 @@ def robustness(model: Model, detector: Scored, population: Population, limit: in
         return {"level": level, **figures(score_crops(model, sample.paths, progress, edit), likeness(edit))}
 
     with Progress("Robustness", len(sample) * sum(map(len, ALTERATIONS.values()))) as progress:
-        altered = {
-            alter.__name__: [at_level(alter, x) for x in levels] for alter, levels in ALTERATIONS.items()
-        }
+        altered = {alter.__name__: [at_level(alter, x) for x in levels] for alter, levels in ALTERATIONS.items()}
     clean = likeness()
     # The attack changes the network's input, not the wide crop, so the clean distances stand.
     altered["pgd"] = [{"level": round(255 * EPSILON), **figures(_attacked_logits(model, sample), clean)}]

@@ -11,7 +11,6 @@ from evenface.auditing.perturbations import Crop
 from evenface.auditing.population import Population, numbered
 from evenface.data.faceset import read_crop
 from evenface.model.model import Model
-from evenface.support.errors import EvenfaceError
 from evenface.support.progress import Progress
 
 BATCH = 32
@@ -30,10 +29,7 @@ def score_crops(
     model: Model, paths: Sequence[str], progress: Progress, edit: Callable[[Crop], Crop] | None = None
 ) -> NDArray[np.float64]:
     batches = crop_batches(paths, progress, edit, max(BATCH, model.batch_size))
-    logits = np.concatenate([np.empty(0), *(model.score(crops).logits for crops in batches)])
-    if not np.isfinite(logits).all():
-        raise EvenfaceError(f"The model {model.path} gives scores that are not finite numbers.")
-    return logits
+    return np.concatenate([np.empty(0), *(model.score(crops).logits for crops in batches)])
 
 
 @dataclass(frozen=True)
@@ -54,9 +50,7 @@ class Sample:
         rows = np.sort(np.argsort(keys, kind="stable")[:limit])
         table = population.table.iloc[rows]
         source = table["source"].mask(table["source"] == "", table["video"])
-        sources = numbered(
-            table.assign(source=source.mask(source == "", table["hash"])), ["dataset", "source"]
-        )
+        sources = numbered(table.assign(source=source.mask(source == "", table["hash"])), ["dataset", "source"])
         return cls(rows, table["path"].tolist(), population.fake[rows], population.units[rows], sources)
 
     def __len__(self) -> int:

@@ -58,9 +58,7 @@ def read_scores(path: PathLike) -> pd.DataFrame:
     return rows[table.has_score].reset_index(drop=True)
 
 
-def read_score_table(
-    path: PathLike, manifest: pd.DataFrame | None = None, folders: Sequence[Path] = ()
-) -> ScoreTable:
+def read_score_table(path: PathLike, manifest: pd.DataFrame | None = None, folders: Sequence[Path] = ()) -> ScoreTable:
     """A `manifest`'s rows get their scores by path, which may be relative to any of `folders`."""
     frame = read_table(path, required=("label" if manifest is None else "path",))
     column = next((name for name in SCORE_COLUMNS if name in frame), None)
@@ -71,17 +69,11 @@ def read_score_table(
     if frame.empty:
         raise EvenfaceError(f"{path} has no rows.")
     if saved := {"logit", "threshold", "promised_rate", "model", "model_name"} <= set(frame):
-        endings = [
-            name.removeprefix("promised_rate")
-            for name in frame
-            if re.fullmatch(r"promised_rate(_\d+)?", name)
-        ]
+        endings = [name.removeprefix("promised_rate") for name in frame if re.fullmatch(r"promised_rate(_\d+)?", name)]
         detectors = [_saved_detector(frame, ending, path) for ending in endings]
     else:
         detectors = [_foreign_detector(frame[column], path)]
-    frame = frame.drop(
-        columns=[c for c in frame if c in SCORE_COLUMNS or (saved and SAVED_COLUMN.fullmatch(c))]
-    )
+    frame = frame.drop(columns=[c for c in frame if c in SCORE_COLUMNS or (saved and SAVED_COLUMN.fullmatch(c))])
     if manifest is not None:
         return _joined(ScoreTable(frame, detectors, saved), manifest, [Path(path).parent, *folders], path)
     frame = with_id_columns(frame, dataset="")
@@ -101,9 +93,7 @@ def write_scores(population: Population, detectors: Sequence[Scored], path: Path
             "model": detector.fingerprint,
             "model_name": detector.name,
         }
-        faces = faces.assign(
-            **{name + (f"_{number}" if number > 1 else ""): v for name, v in columns.items()}
-        )
+        faces = faces.assign(**{name + (f"_{number}" if number > 1 else ""): v for name, v in columns.items()})
     table = pd.concat(
         [faces.astype(dict.fromkeys(faces.select_dtypes([int, bool]), str)), population.skipped.astype(str)],
         ignore_index=True,
@@ -157,13 +147,9 @@ def _saved_detector(frame: pd.DataFrame, ending: str, path: PathLike) -> Scored:
     threshold, rate = (next(iter(_numbers(column, path).tolist()), None) for column in distinct[:2])
     fingerprint, name = (next(iter(column), None) for column in distinct[2:])
     source = (
-        "The scores were saved without a threshold."
-        if threshold is None
-        else "the threshold saved with the scores"
+        "The scores were saved without a threshold." if threshold is None else "the threshold saved with the scores"
     )
-    return Scored(
-        name or Path(path).name, _numbers(logits, path), "logit", threshold, source, rate, fingerprint
-    )
+    return Scored(name or Path(path).name, _numbers(logits, path), "logit", threshold, source, rate, fingerprint)
 
 
 def _joined(table: ScoreTable, manifest: pd.DataFrame, folders: Sequence[Path], path: PathLike) -> ScoreTable:
@@ -171,9 +157,7 @@ def _joined(table: ScoreTable, manifest: pd.DataFrame, folders: Sequence[Path], 
     readings = [absolute_paths(table.rows["path"], folder.absolute().resolve()) for folder in folders]
     paths = max(readings, key=lambda reading: reading.isin(listed).sum())
     if not paths.isin(listed).any():
-        raise EvenfaceError(
-            f"No path in {path} is in the manifest. Its first is {table.rows['path'].iloc[0]!r}."
-        )
+        raise EvenfaceError(f"No path in {path} is in the manifest. Its first is {table.rows['path'].iloc[0]!r}.")
     extra = table.rows.drop(columns=[name for name in table.rows if name in manifest])
     if "frame" not in extra and "frame" not in manifest:
         extra["frame"] = ""  # several scores for one file are frames of it

@@ -31,10 +31,7 @@ class Curve:
             "auc": self.auc(),
             "average_precision": (np.diff(tpr) * precision[..., 1:]).sum(-1),
             "eer": _on_step(fpr, fpr + tpr, 1, fpr + tpr < 1),
-            **{
-                name: _on_step(tpr, fpr, rate, fpr <= rate, None if binned else 0)
-                for name, rate in FIXED_FPRS.items()
-            },
+            **{name: _on_step(tpr, fpr, rate, fpr <= rate, None if binned else 0) for name, rate in FIXED_FPRS.items()},
             "fpr_at_tpr_0.85": _on_step(fpr, tpr, FIXED_TPR, tpr < FIXED_TPR, None if binned else 1),
         }
         undefined = np.isnan(fpr[..., 0] + tpr[..., 0])

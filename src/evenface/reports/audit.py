@@ -33,15 +33,11 @@ def write_audit(audit: Audit, target: PathLike, *, faces: bool = True, has_crops
             "name": "/".join(Path(population.file_name(row)).parts[-2:]),
             "label": "forged" if population.fake[row] else "genuine",
             "score": f"{detector.scale} {detector.values[row]:.3g}",
-            "flagged": None
-            if detector.threshold is None
-            else bool(detector.values[row] >= detector.threshold),
+            "flagged": None if detector.threshold is None else bool(detector.values[row] >= detector.threshold),
         }
 
     sections = []
-    for result, detector, pictures in zip(
-        each_result(audit.result), audit.detectors, audit.pictures, strict=True
-    ):
+    for result, detector, pictures in zip(each_result(audit.result), audit.detectors, audit.pictures, strict=True):
         pairs, errors = (pictures.unequal_pairs, _worst_errors(population, detector)) if faces else ([], {})
         sections.append(
             _section(result, population, detector)
@@ -55,9 +51,7 @@ def write_audit(audit: Audit, target: PathLike, *, faces: bool = True, has_crops
         target,
         "audit.html",
         data=data_line(audit.result),
-        roc=plot_uri(partial(audit_plots.roc, fake=population.fake, detectors=audit.detectors))
-        if has_roc
-        else None,
+        roc=plot_uri(partial(audit_plots.roc, fake=population.fake, detectors=audit.detectors)) if has_roc else None,
         sections=sections,
         comparisons=[(compared["findings"], audit_tables.comparison(compared)) for compared in comparisons],
         faces=faces,
@@ -70,9 +64,7 @@ def _section(result: Figures, population: Population, detector: Scored) -> dict[
         "result": result,
         "threshold": threshold_line(result),
         "detection": audit_tables.detection(result),
-        "distributions": plot_uri(
-            partial(audit_plots.distributions, fake=population.fake, detector=detector)
-        ),
+        "distributions": plot_uri(partial(audit_plots.distributions, fake=population.fake, detector=detector)),
         "groups": [
             (audit_tables.groups(result, column), audit_tables.gaps(result, column), _bars(result, column))
             for column in audit_tables.shown_columns(result)

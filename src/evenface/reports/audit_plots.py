@@ -22,9 +22,7 @@ LONGEST_LABEL = 28
 
 def _label(name: str) -> str:
     name = printable(name).lstrip("_")  # a legend would leave out a name that starts so
-    return (
-        name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL // 2]}…{name[-LONGEST_LABEL // 2 :]}"
-    )
+    return name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL // 2]}…{name[-LONGEST_LABEL // 2 :]}"
 
 
 def roc(axes: Axes, fake: NDArray, detectors: Sequence[Scored]) -> None:
@@ -86,9 +84,7 @@ def robustness_curves(axes: Axes, robustness: Figures, kind: str) -> None:
     places = np.arange(len(levels))
     for rate, colour in ERROR_COLOURS.items():
         if levels[0][rate] is not None:
-            axes.plot(
-                [level[rate] for level in levels], "o-", color=colour, label=FIGURE_NAMES[rate], clip_on=False
-            )
+            axes.plot([level[rate] for level in levels], "o-", color=colour, label=FIGURE_NAMES[rate], clip_on=False)
             bounds = np.array([level["intervals"][rate] for level in levels])
             axes.fill_between(places, *bounds.T, color=colour, alpha=0.15, linewidth=0)
     if levels[0]["auc"] is not None:

@@ -85,20 +85,12 @@ def detection(result: Figures) -> Table:
     names = [
         name
         for name in FIGURE_NAMES
-        if name != "video_auc"
-        and (result[name] is not None or (name in FIXED_FPRS and result["auc"] is not None))
+        if name != "video_auc" and (result[name] is not None or (name in FIXED_FPRS and result["auc"] is not None))
     ]
-    rows = [
-        [Cell(FIGURE_NAMES[n]), *(cell for level in levels.values() for cell in cells(level, n))]
-        for n in names
-    ]
+    rows = [[Cell(FIGURE_NAMES[n]), *(cell for level in levels.values() for cell in cells(level, n))] for n in names]
     header = ["Figure", *(heading for level in levels for heading in (level, "95% interval"))]
     promised = result["promised_false_alarm_rate"]
-    note = (
-        f"Promised false alarms: {percent(promised)}. "
-        if promised and result["threshold"] is not None
-        else ""
-    )
+    note = f"Promised false alarms: {percent(promised)}. " if promised and result["threshold"] is not None else ""
     skipped, units = counted(result["skipped"], "file"), counted(result["units"], "independent case")
     note += f"{skipped} skipped. The intervals rest on {units} (people, videos or photos)."
     return Table("Detection", header, rows, note)
@@ -136,9 +128,7 @@ def gaps(result: Figures, column: str) -> Table:
         for name, title in GAP_NAMES.items()
         if measures.get(name) is not None
     ]
-    return Table(
-        f"Gaps by {column_name(column)}", ["Measure (lower is fairer)", "Value", "95% interval"], rows
-    )
+    return Table(f"Gaps by {column_name(column)}", ["Measure (lower is fairer)", "Value", "95% interval"], rows)
 
 
 def individual(result: Figures) -> Table:
@@ -182,9 +172,7 @@ def individual(result: Figures) -> Table:
 def robustness(measured: Figures) -> Table:
     clean = measured["clean"]
     levels = [("Unaltered", clean)] + [
-        (alteration(kind, level["level"]), level)
-        for kind, steps in measured["alterations"].items()
-        for level in steps
+        (alteration(kind, level["level"]), level) for kind, steps in measured["alterations"].items() for level in steps
     ]
     names = [name for name in ("false_alarm_rate", "miss_rate", "accuracy", "auc") if clean[name] is not None]
     fairness = {
@@ -208,9 +196,7 @@ def robustness(measured: Figures) -> Table:
         *fairness.values(),
         *(f"False-alarm gap by {column_name(column)}" for column in columns),
     ]
-    return Table(
-        "Robustness", header, rows, f"On {clean['genuine']:,} genuine and {clean['forged']:,} forged faces."
-    )
+    return Table("Robustness", header, rows, f"On {clean['genuine']:,} genuine and {clean['forged']:,} forged faces.")
 
 
 def comparison(compared: Figures) -> Table:

@@ -17,7 +17,7 @@ def command(
     ] = None,
     scores: Annotated[
         Path | None,
-        Option(help="Audit a table of predictions (label, and score or logit), not a model."),
+        Option(help="Audit this table of predictions, not a model."),
     ] = None,
     split: Annotated[
         str | None, Option(help="train, val, test or all. [default: test, or all if there is none]")
@@ -47,14 +47,10 @@ def command(
         bool, Option("--robustness", help="Also measure under 35 alterations and an attack.")
     ] = False,
     robustness_faces: Annotated[int, Option(help="How many faces --robustness takes.")] = 500,
-    save_scores: Annotated[
-        Path | None, Option(help="Write each face's score to this CSV or Parquet file.")
-    ] = None,
+    save_scores: Annotated[Path | None, Option(help="Write each face's score to this CSV or Parquet file.")] = None,
     as_json: Json = False,
     report: Report = None,
-    no_faces: Annotated[
-        bool, Option("--no-faces", help="Keep pictures and file names out of the report.")
-    ] = False,
+    no_faces: Annotated[bool, Option("--no-faces", help="Keep pictures and file names out of the report.")] = False,
     frames: Frames = 32,
     face_model: FaceModel = None,
     device: Device = None,
