@@ -51,9 +51,7 @@ def move_points(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 def warp(pixels: np.ndarray, matrix: np.ndarray, side: int, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
     """A square of `pixels` under a similarity transform, antialiased."""
     scale = float(np.hypot(*matrix[:, 0]))
-    corners = move_points(
-        side * np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), cv2.invertAffineTransform(matrix)
-    )
+    corners = move_points(side * np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), cv2.invertAffineTransform(matrix))
     size = np.array(pixels.shape[1::-1])
     reach = 2 + 2 / scale
     start = np.clip(corners.min(axis=0) - reach, 0, size - 1).astype(int)

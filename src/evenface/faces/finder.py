@@ -4,17 +4,23 @@ The close look always sees the face upright and at one size, so the five points 
 how large the picture is or where in it the face lies.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
 
 from evenface.faces.align import move_points, shrink, warp
 from evenface.faces.yunet import Network, face_weights
+from evenface.media.watchdog import still_working
 
 __all__ = ["Face", "face_weights", "find_faces"]
 
 _OVERVIEW_SIDE, _OVERVIEW_PADDING = 80, 24
+_TILE, _OVERLAP = 1280, 128
+_QUICK_SIDE = 256
+_DETAIL_SCALES = (0.3, 0.5)
 _CLOSE_SIDE, _CLOSE_FACE = 160, 100
 _CONFIRMED = 0.6
 
@@ -27,17 +33,11 @@ class Face:
     confidence: float
 
 
-def find_faces(pixels: np.ndarray, network: Network, search_side: int = 1280) -> list[Face]:
-    """Every face, the largest first. Small ones are sought in a copy at most `search_side` pixels long."""
-    longest = max(pixels.shape[:2])
-    detail_side = min(longest / 2, search_side)
-    candidates = _search(pixels, network, _OVERVIEW_SIDE / longest, _OVERVIEW_PADDING)
-    if detail_side > 1.5 * _OVERVIEW_SIDE:
-        candidates += _search(pixels, network, detail_side / longest, 0)
-    elif not candidates:
-        candidates = _search(pixels, network, 2 * _OVERVIEW_SIDE / longest, 2 * _OVERVIEW_PADDING)
+def find_faces(pixels: np.ndarray, network: Network, *, quick: bool = False) -> list[Face]:
+    """Every face, the largest first. `quick` may miss faces under 40 pixels wide."""
     faces: list[Face] = []
-    for candidate in sorted(candidates, key=lambda face: -face.confidence):
+    for candidate in sorted(_candidates(pixels, network, quick), key=lambda face: -face.confidence):
+        still_working()
         if not _repeats(candidate, faces):
             face = _look_closely(pixels, network, candidate)
             if face and not _repeats(face, faces):
@@ -45,12 +45,38 @@ def find_faces(pixels: np.ndarray, network: Network, search_side: int = 1280) ->
     return sorted(faces, key=lambda face: -face.size.prod())
 
 
-def _search(pixels: np.ndarray, network: Network, scale: float, padding: int) -> list[Face]:
-    small, step = shrink(pixels, scale)
-    bottom, right = (padding + -(side + 2 * padding) % 32 for side in small.shape[:2])
-    padded = cv2.copyMakeBorder(small, padding, bottom, padding, right, cv2.BORDER_CONSTANT)
-    back = np.c_[np.diag(step), (0.5 - padding) * step - 0.5]
-    return [_face(row, back) for row in network(padded)]
+def _candidates(pixels: np.ndarray, network: Network, quick: bool) -> list[Face]:
+    """The network sees faces of about 10 to 300 pixels, so a picture is searched at several sizes."""
+    longest = max(pixels.shape[:2])
+
+    def search(source: np.ndarray, side: float, padding: int = 0) -> tuple[np.ndarray, list[Face]]:
+        small = shrink(source, side / max(source.shape[:2]))[0]
+        return small, list(_search(small, np.divide(pixels.shape, small.shape)[1::-1], network, padding))
+
+    side = longest * float(np.clip((_QUICK_SIDE if quick else _TILE) / longest, *_DETAIL_SCALES))
+    if side <= 1.5 * _OVERVIEW_SIDE:
+        # A face that fills the picture is missed without padding.
+        overview = search(pixels, _OVERVIEW_SIDE, _OVERVIEW_PADDING)[1]
+        return overview or search(pixels, 2 * _OVERVIEW_SIDE, 2 * _OVERVIEW_PADDING)[1]
+    small, found = search(pixels, side)
+    while side > _TILE:
+        side /= 6
+        small, larger = search(small, side)
+        found += larger
+    # Shrinking the last copy is cheaper, but blurs unless that copy is much larger than the overview.
+    return search(small if side > 3 * _OVERVIEW_SIDE else pixels, _OVERVIEW_SIDE, _OVERVIEW_PADDING)[1] + found
+
+
+def _search(small: np.ndarray, step: np.ndarray, network: Network, padding: int) -> Iterator[Face]:
+    """Faces in a copy whose pixels each span `step`, tile by tile to bound the network's memory."""
+    starts = (range(0, max(1, side - _OVERLAP), _TILE - _OVERLAP) for side in small.shape[:2])
+    for top, left in product(*starts):
+        still_working()
+        tile = small[top : top + _TILE, left : left + _TILE]
+        bottom, right = (padding + -(side + 2 * padding) % 32 for side in tile.shape[:2])
+        back = np.c_[np.diag(step), (np.array([left, top]) + 0.5 - padding) * step - 0.5]
+        for row in network(cv2.copyMakeBorder(tile, padding, bottom, padding, right, cv2.BORDER_CONSTANT)):
+            yield _face(row, back)
 
 
 def _look_closely(pixels: np.ndarray, network: Network, candidate: Face) -> Face | None:
