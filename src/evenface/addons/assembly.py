@@ -14,9 +14,7 @@ FAIR_ADDONS = ("anchoring", "individual-fairness", "sam")
 def chosen_addons(recipe: Recipe) -> list[tuple[type[Addon], Options]]:
     """The recipe's add-ons with their checked settings, in the order in which they act."""
     detector = DETECTORS[recipe.detector]
-    implied: dict[str, dict] = {
-        name: {} for name in FAIR_ADDONS if recipe.fair and name not in detector.refuses
-    }
+    implied: dict[str, dict] = {name: {} for name in FAIR_ADDONS if recipe.fair and name not in detector.refuses}
     wanted = implied | recipe.addons
     classes = sorted((ADDONS[name] for name in wanted), key=lambda addon: (addon.order, addon.name))
     for method in [detector, *classes]:
@@ -26,7 +24,12 @@ def chosen_addons(recipe: Recipe) -> list[tuple[type[Addon], Options]]:
     reducers = [addon.name for addon in classes if addon.reduce is not Addon.reduce]
     if len(reducers) > 1:
         raise UsageError(f"{' and '.join(reducers)} each decide how images' losses are weighted. Keep one.")
-    return [(cls, check_settings(cls.Settings, wanted[cls.name], f"addons.{cls.name}")) for cls in classes]
+    chosen = [(cls, check_settings(cls.Settings, wanted[cls.name], f"addons.{cls.name}")) for cls in classes]
+    for cls, settings in chosen:
+        for name, reason in cls.requires(settings).items():
+            if name not in wanted:
+                raise UsageError(f"{cls.name} needs the add-on {name}: {reason}.")
+    return chosen
 
 
 def batch_needs(recipe: Recipe) -> dict[str, Needs]:

@@ -42,6 +42,11 @@ class Addon(nn.Module):
     def needs(cls, settings: Any) -> Needs:
         return Needs()
 
+    @classmethod
+    def requires(cls, settings: Any) -> dict[str, str]:
+        """Other add-ons that these settings can't do without, each with the reason."""
+        return {}
+
     def attach(self, detector: Detector) -> None:
         """Alter the network once, keeping its tensors' names. Raise `UsageError` if the pairing can't work."""
 

@@ -14,6 +14,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from evenface.addons.base import Addon, Tensors
 from evenface.data.batch import Batch
 from evenface.detectors.base import Detector, Output
+from evenface.layers.momentum import MomentumCopy
 
 
 @dataclass
@@ -28,6 +29,9 @@ class Objective(nn.Module):
 
     def __init__(self, detector: Detector, addons: Sequence[Addon]) -> None:
         super().__init__()
+        for module in detector.modules():
+            if isinstance(module, MomentumCopy):
+                module.restart()
         for addon in addons:
             addon.attach(detector)
         self.detector = detector
@@ -39,15 +43,14 @@ class Objective(nn.Module):
         self._addons = tuple(addons)
         self._reducers = [addon for addon in addons if type(addon).reduce is not Addon.reduce]
         self._norms = [m for m in self.modules() if isinstance(m, _BatchNorm) and m.track_running_stats]
+        self._first_batch: Batch | None = None
         self._pass_seed = 0
 
     def trainable(self) -> Tensors:
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
 
     def forward(self, batch: Batch) -> Loss:
-        with ExitStack() as contexts:
-            for addon in self._addons:
-                contexts.enter_context(addon.during_pass(batch, self.detector))
+        with self.passing(batch):
             with self.autocast(batch):
                 output = self.detector.training_pass(batch)
             assert output.losses is not None, "training_pass must fill in the per-image losses"
@@ -59,11 +62,19 @@ class Objective(nn.Module):
                 terms |= addon.terms(batch, output, self.detector)
         return Loss(torch.stack([term.float() for term in terms.values()]).sum(), terms, output)
 
+    @contextmanager
+    def passing(self, batch: Batch, start: int = 0) -> Iterator[None]:
+        """The network as the add-ons make it for this batch. Outside this context they leave it alone."""
+        # Recursion, because torch.compile can't trace an ExitStack.
+        if start == len(self._addons):
+            yield
+        else:
+            with self._addons[start].during_pass(batch, self.detector), self.passing(batch, start + 1):
+                yield
+
     def autocast(self, batch: Batch) -> torch.autocast:
         """The run's precision, for a hook that calls the network itself. Hooks run in float32 otherwise."""
-        return torch.autocast(
-            batch.images.device.type, self.half_precision, enabled=self.half_precision is not None
-        )
+        return torch.autocast(batch.images.device.type, self.half_precision, enabled=self.half_precision is not None)
 
     def loss(self, batch: Batch, parameters: Tensors | None = None) -> Loss:
         """One pass, with `parameters` standing in for the stored ones of the same names."""
@@ -75,8 +86,14 @@ class Objective(nn.Module):
             seed_device(batch.images.device, self._pass_seed)
             loss = self(batch) if parameters is None else functional_call(self, parameters, (batch,))
         if self.first is None:
-            self.first = loss
+            self.first, self._first_batch = loss, batch
         return loss
+
+    def report(self, name: str, term: Tensor) -> None:
+        """Log a loss that a `gradients` hook adds, once a step, as a term of the first pass."""
+        if self.first is not None and name not in self.first.terms:
+            self.first.terms[name] = term.detach()
+            self.first.total = self.first.total + term.detach()
 
     def differentiate(self, total: Tensor, parameters: Tensors | None = None, **options: bool) -> Tensors:
         """The gradient of `total`, with zeros for parameters that it doesn't use."""
@@ -107,6 +124,8 @@ class Objective(nn.Module):
     @torch.no_grad()
     def after_step(self, batch: Batch) -> None:
         assert self.first is not None, "no loss was computed in this step"
+        # A `gradients` hook may have made that pass on part of the batch, and the output has only those rows.
+        batch = self._first_batch or batch
         self.detector.after_step(batch, self.first.output)
         for addon in self._addons:
             addon.after_step(batch, self.first.output, self.detector)

@@ -1,4 +1,4 @@
-"""Conditional value at risk: the mean of the worst share of some losses, in closed form and with static shapes."""
+"""Conditional value at risk: the mean of the worst share of some losses, in closed form."""
 
 import torch
 from torch import Tensor
@@ -10,7 +10,7 @@ def cvar(losses: Tensor, alpha: float) -> Tensor:
 
 
 def group_cvar(losses: Tensor, groups: Tensor, group_count: int, inner: float, outer: float) -> Tensor:
-    """CVaR at `outer` of each group's CVaR at `inner`. A group in the batch counts once, whatever its size."""
+    """CVaR at `outer` of each group's CVaR at `inner`. Every group in the batch counts once."""
     members = groups == torch.arange(group_count, device=groups.device)[:, None]
     return _cvar_among(_cvar_among(losses, members, inner), members.any(1), outer)
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from evenface.layers.slot import Slot
+
 
 class MomentumCopy(nn.Module):
     """Its weights take no gradient, but gradient flows through it. Call `follow` once per optimiser step.
@@ -18,8 +20,8 @@ class MomentumCopy(nn.Module):
         super().__init__()
         self.copy: Any = deepcopy(source).requires_grad_(False)
         self.momentum, self.evaluating = momentum, evaluating
-        self.rows: Tensor | None = None
-        """Set while the copy sees only these rows of the batch, so that add-ons can match their draws."""
+        self.rows: Slot[Tensor] = Slot()
+        """Filled while the copy sees only these rows of the batch, so that add-ons can match their draws."""
         self._source = (source,)  # in a tuple, or its tensors would be listed twice
         self.train(source.training)
 

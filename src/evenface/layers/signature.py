@@ -80,9 +80,7 @@ def signatures(
 
 
 @torch.no_grad()
-def averaged_signatures(
-    images: Tensor, *, patch: int = PATCH, denoiser: Denoiser = gaussian_denoiser
-) -> Tensor:
+def averaged_signatures(images: Tensor, *, patch: int = PATCH, denoiser: Denoiser = gaussian_denoiser) -> Tensor:
     """N×D: the logarithm of the residual's power spectrum, averaged over patches. Nothing in it is random."""
     spectra = torch.fft.rfft2(_cut(signature_maps(images, ["residual"], denoiser=denoiser), patch))
     power = spectra.real.square() + spectra.imag.square()
@@ -101,7 +99,7 @@ def pair_hinges(logits: Tensor, distances: Tensor, tau: float) -> Tensor:
 
 
 def pairwise_hinge(logits: Tensor, distances: Tensor, tau: float) -> Tensor:
-    """The individual-fairness loss: the mean of `pair_hinges` over pairs of different images; 0 for one image."""
+    """The individual-fairness loss: the mean of `pair_hinges` over the batch's pairs; 0 for one image."""
     count = len(logits)
     return pair_hinges(logits, distances, tau).sum() / max(count * (count - 1), 1)
 

@@ -1,0 +1,4 @@
+description: Contrastive desensitization, RECCE's network trained across styles
+extends: recce
+detector: cdn
+batch_size: 16
