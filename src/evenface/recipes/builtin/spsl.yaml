@@ -1,0 +1,3 @@
+description: SPSL, which reads the phase spectrum beside the colours
+extends: _bench
+detector: spsl
