@@ -1,5 +1,6 @@
 """Pictures and videos that tests make for themselves."""
 
+import time
 from fractions import Fraction
 from functools import cache
 from importlib.util import find_spec
@@ -21,9 +22,7 @@ def _grace_hopper():
 
 def portrait(scale=1.0):
     """A public-domain portrait as RGB, 512 wide and 600 high at scale 1."""
-    return np.array(
-        _grace_hopper().resize((round(512 * scale), round(600 * scale)), Image.Resampling.LANCZOS)
-    )
+    return np.array(_grace_hopper().resize((round(512 * scale), round(600 * scale)), Image.Resampling.LANCZOS))
 
 
 def head(side=128):
@@ -81,3 +80,36 @@ def write_video(
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
     return Path(path)
+
+
+def other_head(side=128):
+    """`head` made to look like someone else: mirrored, paler and under another light."""
+    return (head(side)[:, ::-1] * np.array([0.6, 0.7, 0.85]) + (70, 65, 35)).astype(np.uint8)
+
+
+def numbered_frames(count, size=(64, 48)):
+    """Frames that show their own number as eight bright or dark bars; `shown_number` reads it back."""
+    for number in range(count):
+        bars = np.where(np.unpackbits(np.uint8(number)), 220, 30).astype(np.uint8)
+        yield np.tile(np.repeat(bars, size[0] // 8)[None, :, None], (size[1], 1, 3))
+
+
+def shown_number(pixels):
+    bars = pixels.reshape(len(pixels), 8, -1).mean(axis=(0, 2))
+    return int(np.packbits(bars > 125)[0])
+
+
+def difference(pixels, expected):
+    """The mean difference of two pictures of one size, in grey levels."""
+    assert pixels.shape == expected.shape
+    return np.abs(pixels.astype(int) - expected).mean()
+
+
+def work_steadily(seconds):
+    """A job for a watched worker that is slow but never stalls."""
+    from evenface.media.watchdog import still_working
+
+    for _ in range(round(seconds / 0.05)):
+        time.sleep(0.05)
+        still_working()
+    return "done"

@@ -19,10 +19,11 @@ __all__ = ["Face", "face_weights", "find_faces"]
 
 _OVERVIEW_SIDE, _OVERVIEW_PADDING = 80, 24
 _TILE, _OVERLAP = 1280, 128
-_QUICK_SIDE = 256
-_DETAIL_SCALES = (0.3, 0.5)
+# Small faces are sought at half size up to this side, and beyond it at no less than this scale.
+_THOROUGH, _QUICK = (1280, 0.35), (256, 0.3)
 _CLOSE_SIDE, _CLOSE_FACE = 160, 100
 _CONFIRMED = 0.6
+_STRONG_TILT, _SETTLED_TILT, _MOST_TURNS = 15, 4, 4
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,20 @@ class Face:
     points: np.ndarray
     confidence: float
 
+    @property
+    def roll(self) -> float:
+        """The head's tilt in degrees, clockwise."""
+        down = self.points[3:].mean(axis=0) - self.points[:2].mean(axis=0)
+        return -float(np.degrees(np.arctan2(*down)))
+
 
 def find_faces(pixels: np.ndarray, network: Network, *, quick: bool = False) -> list[Face]:
-    """Every face, the largest first. `quick` may miss faces under 40 pixels wide."""
+    """Every face, the largest first. `quick` misses more of those under 50 pixels wide."""
     faces: list[Face] = []
     for candidate in sorted(_candidates(pixels, network, quick), key=lambda face: -face.confidence):
         still_working()
         if not _repeats(candidate, faces):
-            face = _look_closely(pixels, network, candidate)
+            face = _confirm(pixels, network, candidate)
             if face and not _repeats(face, faces):
                 faces.append(face)
     return sorted(faces, key=lambda face: -face.size.prod())
@@ -53,7 +60,8 @@ def _candidates(pixels: np.ndarray, network: Network, quick: bool) -> list[Face]
         small = shrink(source, side / max(source.shape[:2]))[0]
         return small, list(_search(small, np.divide(pixels.shape, small.shape)[1::-1], network, padding))
 
-    side = longest * float(np.clip((_QUICK_SIDE if quick else _TILE) / longest, *_DETAIL_SCALES))
+    usual_side, least_scale = _QUICK if quick else _THOROUGH
+    side = max(min(longest / 2, usual_side), longest * least_scale)
     if side <= 1.5 * _OVERVIEW_SIDE:
         # A face that fills the picture is missed without padding.
         overview = search(pixels, _OVERVIEW_SIDE, _OVERVIEW_PADDING)[1]
@@ -79,10 +87,19 @@ def _search(small: np.ndarray, step: np.ndarray, network: Network, padding: int)
             yield _face(row, back)
 
 
+def _confirm(pixels: np.ndarray, network: Network, candidate: Face) -> Face | None:
+    face = _look_closely(pixels, network, candidate)
+    # The network sees only part of a strong tilt, so such a face is set upright in steps.
+    for _ in range(_MOST_TURNS):
+        if not face or abs(face.roll) < _STRONG_TILT or abs(face.roll - candidate.roll) < _SETTLED_TILT:
+            break
+        candidate, face = face, _look_closely(pixels, network, face) or face
+    return face
+
+
 def _look_closely(pixels: np.ndarray, network: Network, candidate: Face) -> Face | None:
-    down = candidate.points[3:].mean(axis=0) - candidate.points[:2].mean(axis=0)
-    roll = -np.degrees(np.arctan2(*down))
-    matrix = cv2.getRotationMatrix2D(candidate.centre.tolist(), roll, _CLOSE_FACE / candidate.size.max())
+    zoom = _CLOSE_FACE / candidate.size.max()
+    matrix = cv2.getRotationMatrix2D(candidate.centre.tolist(), candidate.roll, zoom)
     matrix[:, 2] += (_CLOSE_SIDE - 1) / 2 - candidate.centre
     close, back = warp(pixels, matrix, _CLOSE_SIDE, cv2.BORDER_CONSTANT), cv2.invertAffineTransform(matrix)
     # The network's points are noisy and lean to one side; the mirror image's lean to the other.

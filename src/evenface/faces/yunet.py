@@ -14,7 +14,7 @@ from evenface.support.files import PathLike
 from evenface.support.hub import cached_hub_file, hub_file
 
 HUB_FILE = ("opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx")
-_CANDIDATE = 0.5  # the least confidence that yuface reports
+_CANDIDATE = 0.2  # the least confidence that yuface reports, and a lone small face gets little more
 
 #: RGB pixels, their sides multiples of 32, to one row a face: x, y, w, h, five points, confidence.
 Network = Callable[[np.ndarray], np.ndarray]

@@ -1,5 +1,7 @@
 """A decoded video frame as a player would show it."""
 
+import threading
+
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
@@ -13,9 +15,18 @@ _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _MOST_STRETCH = 4
 
 
+class _Converters(threading.local):
+    """Kept from video to video, and apart, because the tables for HDR take over a second to build."""
+
+    def __init__(self) -> None:
+        self.ordinary, self.hdr = VideoReformatter(), VideoReformatter()
+
+
+_converters = _Converters()
+
+
 class Display:
     def __init__(self, stream: VideoStream, first: VideoFrame) -> None:
-        self._converter = VideoReformatter()
         aspect = float(stream.sample_aspect_ratio or 1)
         self._aspect = aspect if 1 / _MOST_STRETCH <= aspect <= _MOST_STRETCH else 1
         # `frame.rotation` misreads mirroring. The matrix sends (x, y) to (ax + cy, bx + dy).
@@ -28,7 +39,8 @@ class Display:
         size = round(frame.width * max(1, self._aspect)), round(frame.height / min(1, self._aspect))
         check_pixels(*size, MAX_FRAME_PIXELS)
         hdr = frame.color_trc in _HDR
-        pixels = self._converter.reformat(
+        converter = _converters.hdr if hdr else _converters.ordinary
+        pixels = converter.reformat(
             frame,
             format="rgb24",
             dst_color_trc=ColorTrc.BT709 if hdr else None,

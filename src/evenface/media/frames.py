@@ -90,6 +90,8 @@ def _as_bad_media() -> Iterator[None]:
         raise
     except Image.DecompressionBombError:
         raise too_many_pixels(2 * (Image.MAX_IMAGE_PIXELS or 0)) from None
+    except ImportError as error:
+        raise BadMedia(f"A library that it needs could not be loaded: {cause(error)}.") from error
     except PermissionError as error:
         raise BadMedia(f"The file can't be opened: {cause(error)}.") from None
     except Exception as error:  # decoders raise nearly every built-in kind

@@ -36,7 +36,11 @@ class Video(Media):
         self._file = file
         self.warnings = []
         with self._open() as (container, stream):
-            self._timeline = Timeline(container, stream)
+            self._timeline, has_size = Timeline(container, stream), bool(stream.width)
+        if not has_size:
+            # A decoder that refuses a size also erases it. With no decoder, the header's size gets checked.
+            with self._open(codec_whitelist="none"):
+                pass
         self.total = self._timeline.total
         if not self.total:
             raise BadMedia("The video has no frame: it is damaged or cut short.")
@@ -44,23 +48,20 @@ class Video(Media):
         self._damage: dict[int, int] = {}
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
+    def _open(self, **settings: str) -> Iterator[tuple[InputContainer, VideoStream]]:
         self._file.seek(0)
         try:
             container = av.open(
-                self._file, "r", options=_LIMITED, container_options=_ONLY_THIS_FILE, metadata_errors="ignore"
+                self._file,
+                "r",
+                options=_LIMITED,
+                container_options=_ONLY_THIS_FILE | settings,
+                metadata_errors="ignore",
             )
         except (av.FFmpegError, OSError):
             raise BadMedia("It is no picture or video of a known format, or it is damaged or cut short.") from None
         with container:
-            moving = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
-            if not moving:
-                raise BadMedia("The file has no picture" + (", only sound." if container.streams.audio else "."))
-            stream = max((s for s in moving if s.codec_context), key=lambda s: s.width * s.height, default=None)
-            if stream is None:
-                raise BadMedia("The video's codec is not supported.")
-            check_pixels(stream.width, stream.height, MAX_FRAME_PIXELS)
-            yield container, stream
+            yield container, _main_stream(container)
 
     def read(self, numbers: Sequence[int]) -> Iterator[Frame]:
         waiting, read, display = deque(numbers), 0, None
@@ -77,7 +78,7 @@ class Video(Media):
                 if not waiting:
                     break
         if not read:
-            raise BadMedia("No frame of the video could be decoded: it is damaged or encrypted.")
+            raise BadMedia("No frame of the video could be decoded: it is damaged, cut short or encrypted.")
         if self._timeline.cut_short or self._damage or len(waiting) > max(1, len(numbers) // 8):
             self.warnings.append(damage_warning(read, len(numbers)))
 
@@ -130,3 +131,14 @@ class Video(Media):
     def _note_damage(self, position: int) -> None:
         keyframe = self._timeline.keyframe_before(position)
         self._damage[keyframe] = min(position, self._damage.get(keyframe, position))
+
+
+def _main_stream(container: InputContainer) -> VideoStream:
+    streams = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
+    if not streams:
+        raise BadMedia("The file has no picture" + (", only sound." if container.streams.audio else "."))
+    if not (decodable := [stream for stream in streams if stream.codec_context]):
+        raise BadMedia("The video's codec is not supported.")
+    main = max(decodable, key=lambda stream: stream.width * stream.height)
+    check_pixels(main.width, main.height, MAX_FRAME_PIXELS)
+    return main

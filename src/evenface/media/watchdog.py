@@ -35,6 +35,8 @@ def guarded(job: Callable[[], T]) -> T:
         return result
     except WorkerLost:
         raise BadMedia(f"The decoder crashed, or made no progress for {STALL_SECONDS:g} seconds.") from None
+    except Exception:  # the job's own, which leaves the worker sound
+        raise
     except BaseException:
         if worker:  # after Ctrl-C its answer is still to come, and would be taken for the next file's
             worker.close()
