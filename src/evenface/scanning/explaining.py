@@ -1,0 +1,69 @@
+"""Where in a face a detector finds its evidence: Grad-CAM, and the reconstruction if it makes one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from timm.models import VisionTransformer
+from torch import Tensor
+
+from evenface.detectors.base import Detector, Output
+from evenface.layers.backbones import as_feature_map
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """All at the size of the network's input."""
+
+    heat: NDArray[np.float32] | None
+    """From 0 to 1, the face's own peak. None if the detector offers no feature map."""
+    reconstruction: NDArray[np.float32] | None
+    """S×S×3, RGB in [0, 1]."""
+    residual: NDArray[np.float32] | None
+    """S×S: how far the reconstruction is from the face, from 0 to 1."""
+
+
+def explain(network: Detector, image: Tensor) -> Explanation:
+    """For one 3×S×S image. One at a time, since a backward pass holds many times a forward pass's memory."""
+    with torch.inference_mode(False), torch.enable_grad():
+        images = image[None].clone().requires_grad_()  # gradients must flow through frozen layers too
+        output, heat = _grad_cam(network, images)
+    if heat is not None:
+        heat = F.interpolate(heat.relu(), images.shape[2:], mode="bilinear")[0, 0]
+        heat = heat / heat.max().clamp_min(1e-20)
+    reconstruction = residual = None
+    if output.reconstruction is not None:
+        rebuilt = output.reconstruction[0].detach().clamp(0, 1)
+        reconstruction, residual = rebuilt.permute(1, 2, 0), (rebuilt - image).abs().mean(0)
+    return Explanation(*(None if x is None else x.cpu().numpy() for x in (heat, reconstruction, residual)))
+
+
+def _grad_cam(network: Detector, images: Tensor) -> tuple[Output, Tensor | None]:
+    if isinstance(backbone := getattr(network, "backbone", None), VisionTransformer):
+        return _token_cam(network, backbone, images)
+    output = network.run(images)
+    if (maps := output.feature_map) is None:
+        return output, None
+    # A map rearranged from channels-last or tokens is a view, and the logit depends on the tensor behind it.
+    behind = maps if maps._base is None else maps._base
+    (gradient,) = torch.autograd.grad(output.logits.sum(), behind, allow_unused=True)
+    if gradient is None:
+        return output, None
+    if behind is not maps:
+        laid_out = torch.empty_like(behind).copy_(gradient)
+        gradient = laid_out.as_strided(maps.shape, maps.stride(), maps.storage_offset())
+    return output, (gradient.mean((2, 3), keepdim=True) * maps.detach()).sum(1, keepdim=True)
+
+
+def _token_cam(network: Detector, backbone: VisionTransformer, images: Tensor) -> tuple[Output, Tensor]:
+    """A ViT's logit reads its class token, so the final patch tokens get no gradient. Those before attention do."""
+    tokens: list[Tensor] = []
+    hook = backbone.blocks[-1].norm1.register_forward_hook(lambda _layer, _input, out: tokens.append(out))
+    try:
+        output = network.run(images)
+    finally:
+        hook.remove()
+    (gradient,) = torch.autograd.grad(output.logits.sum(), tokens[-1])
+    return output, as_feature_map(backbone, gradient * tokens[-1].detach()).sum(1, keepdim=True)
