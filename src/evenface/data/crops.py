@@ -32,7 +32,5 @@ def _decode(path: PathLike, mode: int) -> NDArray[np.uint8]:
     except (FileNotFoundError, cv2.error):
         pixels = None
     if pixels is None:
-        raise EvenfaceError(
-            f"The crop {path} is missing or damaged. Delete it and run `evenface prepare` again."
-        )
+        raise EvenfaceError(f"The crop {path} is missing or damaged. Delete it and run `evenface prepare` again.")
     return pixels.astype(np.uint8, copy=False)

@@ -35,14 +35,14 @@ def load_faces(rows: pd.DataFrame, *, face_model: PathLike | None = None, frames
     """The crops of `rows`, in their order. Unprepared rows are prepared into the cache; no other file is opened."""
     rows = rows.reset_index(drop=True)
     prepared = is_prepared(rows)
-    raw = rows[~prepared].drop(columns=list(PREPARED_COLUMNS), errors="ignore")
+    raw = rows[~prepared].drop(columns=[name for name in PREPARED_COLUMNS if name != "frame"], errors="ignore")
     table = rows[prepared].reindex(columns=list(dict.fromkeys([*rows, *PREPARED_COLUMNS])), fill_value="")
     skipped = raw.iloc[:0].assign(reason="")
     if len(raw):
-        from evenface.data.preparing.rows import prepare_rows
+        from evenface.data.preparing.rows import Cutting, prepare_rows
 
         folder = cache_folder().absolute() / "faces"
-        made, skipped = prepare_rows(raw, folder, frames=frames, face_model=face_model)
+        made, skipped = prepare_rows(raw, folder, Cutting(frames, face_model))
         made = made.astype(dict.fromkeys(("path", *PREPARED_COLUMNS), str))
         made = made.assign(**{name: absolute_paths(made[name], folder) for name in ("path", "mask")})
         table = pd.concat([table, made]).sort_index(kind="stable") if len(table) else made
@@ -59,4 +59,4 @@ def load_faces(rows: pd.DataFrame, *, face_model: PathLike | None = None, frames
 
 
 def _arrow(column: pd.Series) -> pa.Array:
-    return pa.array(column.astype(str), pa.large_string())
+    return pa.array(column.astype("string"), pa.large_string())

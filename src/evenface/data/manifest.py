@@ -20,6 +20,9 @@ SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+FLAGS = dict.fromkeys(("true", "yes", "1"), "true") | dict.fromkeys(("false", "no", "0", ""), "")
+# What R, pandas, SQL and people write for no value. Read as an id, it would make strangers one person.
+UNKNOWN = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "None", "NULL", "null", "-", "?", "unknown", "Unknown")
 ABSOLUTE = r"/|[A-Za-z]:/"
 
 
@@ -29,6 +32,11 @@ def read_manifest(paths: PathLike | Sequence[PathLike]) -> pd.DataFrame:
     if not files:
         raise UsageError("Name at least one manifest.")
     frames = [_read_one(Path(file)) for file in dict.fromkeys(files)]
+    return stacked(frames)
+
+
+def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One table below the other, blank where one lacks a column."""
     names = list(dict.fromkeys(name for frame in frames for name in frame))
     return pd.concat([frame.reindex(columns=names, fill_value="") for frame in frames], ignore_index=True)
 
@@ -54,9 +62,7 @@ def with_id_columns(frame: pd.DataFrame, dataset: str) -> pd.DataFrame:
 def absolute_paths(paths: pd.Series, folder: Path) -> pd.Series:
     """Paths as written on any system, resolved against `folder`, without touching the disk. Blanks stay blank."""
     paths = paths.str.replace("\\", "/", regex=False)
-    paths = paths.mask(
-        (paths != "") & ~paths.str.match(ABSOLUTE), folder.as_posix().rstrip("/") + "/" + paths
-    )
+    paths = paths.mask((paths != "") & ~paths.str.match(ABSOLUTE), folder.as_posix().rstrip("/") + "/" + paths)
     untidy = paths != "" if os.sep != "/" else paths.str.contains(r"/\.\.?/|//")
     return paths.mask(untidy, paths[untidy].map(os.path.normpath)) if untidy.any() else paths
 
@@ -72,19 +78,26 @@ def _read_one(path: Path) -> pd.DataFrame:
     folder = path.absolute().parent.resolve()
     if not {"hash", "points", "aligned"} <= set(frame):
         # The user's own column of such a name is a group, and must outlive preparing.
-        frame = frame.rename(columns={name: f"given_{name}" for name in (*PREPARED_COLUMNS, "reason")})
-    frame = with_id_columns(frame, folder.name if path.stem.lower() == "manifest" else path.stem)
+        taken = {*PREPARED_COLUMNS, "reason"} & set(frame)
+        if "frame" in taken and frame["frame"].str.fullmatch("[0-9]{0,15}").all():
+            taken.remove("frame")
+        frame = frame.rename(columns={name: f"given_{name}" for name in taken})
+    elif absent := [name for name in PREPARED_COLUMNS if name not in frame]:
+        raise EvenfaceError(f"{path} is a prepared manifest that has lost its {absent[0]!r} column.")
+    for name in {*ID_COLUMNS, *INPUT_COLUMNS} & set(frame):
+        frame[name] = frame[name].mask(frame[name].isin(UNKNOWN), "")
+    frame = with_id_columns(frame, folder.name if path.stem.lower() in ("manifest", *SPLITS) else path.stem)
     frame["label"] = parse_labels(frame["label"], path)
-    frame["split"] = _parse_splits(frame["split"], path)
+    frame["split"] = _parse_choice(frame["split"], SPLITS, "train, val or test", path)
+    if "cropped" in frame:
+        frame["cropped"] = _parse_choice(frame["cropped"], FLAGS, "true or false", path)
     for name in {"path", "mask", "mask_path"} & set(frame):
         frame[name] = absolute_paths(frame[name], folder)
     return frame
 
 
-def _parse_splits(given: pd.Series, path: Path) -> pd.Series:
-    splits = given.str.lower().map(SPLITS)
-    if (wrong := splits.isna()).any():
-        raise EvenfaceError(
-            f"{path}, row {wrong.idxmax()}: the split {given[wrong].iloc[0]!r} is not train, val or test."
-        )
-    return splits
+def _parse_choice(given: pd.Series, meanings: dict[str, str], choices: str, path: Path) -> pd.Series:
+    parsed = given.str.lower().map(meanings)
+    if (wrong := parsed.isna()).any():
+        raise EvenfaceError(f"{path}, row {wrong.idxmax()}: {given.name} is {given[wrong].iloc[0]!r}, not {choices}.")
+    return parsed

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -29,16 +29,14 @@ def ordered_map(
     threads: bool = False,
     timeout: float | None = None,
     on_lost: Callable[[T, str], R] | None = None,
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`function(item)` for each item, in order, taking items only a little ahead of the results.
 
     Each call runs in a worker process, here or on the `cluster`, so `function` must be importable. If that
     process crashes, or takes over `timeout` seconds, the item's result is `on_lost(item, cause)` and the
     others carry on. `threads` calls it in this process, or in the Dask worker itself, with no such protection.
     """
-    backend = (
-        _dask(function, cluster, threads, timeout) if cluster else _local(function, workers, threads, timeout)
-    )
+    backend = _dask(function, cluster, threads, timeout) if cluster else _local(function, workers, threads, timeout)
     with backend as (submit, capacity):
         pending: deque[tuple[T, Future[R]]] = deque()
 
