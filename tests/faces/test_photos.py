@@ -62,6 +62,12 @@ def test_small_faces_in_a_large_group_photo_are_each_found_once():
     assert centres[0] == pytest.approx((900, 3100), abs=100)  # the largest comes first
 
 
+def test_a_crowd_past_the_limit_is_cut_to_it_and_says_so():
+    found = extract_faces(scene((2160, 1584), [(72 * (n % 30), 72 * (n // 30), 72) for n in range(540)]))
+    assert len({tuple(centre(track.sightings[0]) // 72) for track in found.tracks}) == len(found.tracks) == 512
+    assert "over 512 faces" in found.warnings[0]
+
+
 def test_each_form_that_keeps_the_pixels_gives_the_same_crop(tmp_path):
     pixels = portrait(0.5)
     sideways = Image.Exif()

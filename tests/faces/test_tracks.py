@@ -37,6 +37,12 @@ def test_a_cut_to_someone_else_in_the_same_place_starts_another_track(tmp_path):
     assert frames_of(tracks) == [[0, 1, 2, 5, 6], [3, 4]]
 
 
+def test_a_cut_in_black_and_white(tmp_path):
+    first, second = (np.dstack([face[..., 1]] * 3) for face in (head(), head()[:, ::-1] * 0.8))
+    shots = [[(90, 10, first)]] * 2 + [[(90, 10, second.astype(np.uint8))]] * 2
+    assert sorted(frames_of(tracks_in(tmp_path, shots))) == [[0, 1], [2, 3]]
+
+
 def test_people_who_change_places_keep_their_tracks(tmp_path):
     tracks = tracks_in(tmp_path, [[(10, 10, 140), (180, 10, other_head())], [(170, 10, 140), (10, 10, other_head())]])
     assert [[face.box[0] > 160 for face in track.sightings] for track in tracks] == [[False, True], [True, False]]

@@ -18,7 +18,7 @@ from evenface.media.watchdog import still_working
 __all__ = ["Face", "face_weights", "find_faces"]
 
 _OVERVIEW_SIDE, _OVERVIEW_PADDING = 80, 24
-_TILE, _OVERLAP = 1280, 128
+_TILE, _OVERLAP, _CROWDED = 1280, 128, 128
 # Small faces are sought at half size up to this side, and beyond it at no less than this scale.
 _THOROUGH, _QUICK = (1280, 0.35), (256, 0.3)
 _CLOSE_SIDE, _CLOSE_FACE = 160, 100
@@ -77,14 +77,23 @@ def _candidates(pixels: np.ndarray, network: Network, quick: bool) -> list[Face]
 
 def _search(small: np.ndarray, step: np.ndarray, network: Network, padding: int) -> Iterator[Face]:
     """Faces in a copy whose pixels each span `step`, tile by tile to bound the network's memory."""
-    starts = (range(0, max(1, side - _OVERLAP), _TILE - _OVERLAP) for side in small.shape[:2])
-    for top, left in product(*starts):
+    tiles = _tiles(small, np.zeros(2), _TILE)
+    while tiles:
         still_working()
-        tile = small[top : top + _TILE, left : left + _TILE]
+        tile, origin = tiles.pop(0)
         bottom, right = (padding + -(side + 2 * padding) % 32 for side in tile.shape[:2])
-        back = np.c_[np.diag(step), (np.array([left, top]) + 0.5 - padding) * step - 0.5]
-        for row in network(cv2.copyMakeBorder(tile, padding, bottom, padding, right, cv2.BORDER_CONSTANT)):
-            yield _face(row, back)
+        rows = network(cv2.copyMakeBorder(tile, padding, bottom, padding, right, cv2.BORDER_CONSTANT))
+        if len(rows) > _CROWDED and max(tile.shape) > _TILE // 2:
+            tiles += _tiles(tile, origin, _TILE // 2)  # yuface reports only so many faces at a time
+        else:
+            back = np.c_[np.diag(step), (origin + 0.5 - padding) * step - 0.5]
+            yield from (_face(row, back) for row in rows)
+
+
+def _tiles(pixels: np.ndarray, origin: np.ndarray, side: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Overlapping squares that cover `pixels`, each with the x and y of its corner."""
+    starts = (range(0, max(1, length - _OVERLAP), side - _OVERLAP) for length in pixels.shape[:2])
+    return [(pixels[y : y + side, x : x + side], np.add(origin, (x, y))) for y, x in product(*starts)]
 
 
 def _confirm(pixels: np.ndarray, network: Network, candidate: Face) -> Face | None:
@@ -104,11 +113,14 @@ def _look_closely(pixels: np.ndarray, network: Network, candidate: Face) -> Face
     close, back = warp(pixels, matrix, _CLOSE_SIDE, cv2.BORDER_CONSTANT), cv2.invertAffineTransform(matrix)
     # The network's points are noisy and lean to one side; the mirror image's lean to the other.
     best = []
-    for rows in (network(close), _unmirrored(network(cv2.flip(close, 1)))):
+    for mirrored in (False, True):
+        rows = _unmirrored(network(cv2.flip(close, 1))) if mirrored else network(close)
         matches = [row for row in rows if _repeats(_face(row, back), [candidate])]
         best += sorted(matches, key=lambda row: row[14])[-1:]
-    face = _face(np.mean(best, axis=0), back) if best else None
-    return face if face and face.confidence >= _CONFIRMED else None
+        if not best:
+            return None
+    face = _face(np.mean(best, axis=0), back)
+    return face if face.confidence >= _CONFIRMED else None
 
 
 def _unmirrored(rows: np.ndarray) -> np.ndarray:

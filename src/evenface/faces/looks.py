@@ -13,6 +13,8 @@ PASSING_CHANGE = 0.85
 _BANDS = 4  # hair, eyes, cheeks, chin
 _BINS, _LOW, _HIGH = [16, 24, 24], (0, 80, 80), (256, 176, 176)  # brightness, and the chroma that heads have
 _SHADING_WEIGHT = 0.25
+# Without colour everyone looks more alike, and this weight restores the 1 %.
+_GREY_CHROMA, _GREY_WEIGHT = 3, 1.8
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,11 @@ class Look:
 
     colours: np.ndarray
     shading: np.ndarray
+    grey: bool
 
     def distance(self, other: "Look") -> float:
-        return cv2.norm(self.colours, other.colours) + _SHADING_WEIGHT * cv2.norm(self.shading, other.shading)
+        apart = cv2.norm(self.colours, other.colours) + _SHADING_WEIGHT * cv2.norm(self.shading, other.shading)
+        return apart * (_GREY_WEIGHT if self.grey and other.grey else 1)
 
 
 def look_of(crop: np.ndarray) -> Look:
@@ -34,7 +38,8 @@ def look_of(crop: np.ndarray) -> Look:
     for axis in (1, 2, 3):  # so that a colour just across a bin's edge still counts as near
         counts = np.roll(counts, 1, axis) + 2 * counts + np.roll(counts, -1, axis)
     shading = cv2.resize(small[..., 0], (16, 16), interpolation=cv2.INTER_AREA)[1:15, 2:14].astype(np.float32)
-    return Look(_unit(np.sqrt(counts)), _unit(shading - shading.mean()))
+    grey = bool(head[..., 1:].std(axis=(0, 1)).max() < _GREY_CHROMA)
+    return Look(_unit(np.sqrt(counts)), _unit(shading - shading.mean()), grey)
 
 
 def _unit(values: np.ndarray) -> np.ndarray:

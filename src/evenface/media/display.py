@@ -40,7 +40,7 @@ class Display:
         check_pixels(*size, MAX_FRAME_PIXELS)
         hdr = frame.color_trc in _HDR
         converter = _converters.hdr if hdr else _converters.ordinary
-        pixels = converter.reformat(
+        pixels: np.ndarray = converter.reformat(
             frame,
             format="rgb24",
             dst_color_trc=ColorTrc.BT709 if hdr else None,

@@ -77,7 +77,7 @@ def settled(source: Source) -> Path | bytes | np.ndarray:
 def _checked_array(pixels: np.ndarray) -> np.ndarray:
     if not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (1,), (3,), (4,)):
         raise BadMedia(f"An array must be height × width, with 1, 3 or 4 channels last, not {pixels.shape}.")
-    check_pixels(*pixels.shape[:2], MAX_PICTURE_PIXELS)
+    check_pixels(pixels.shape[1], pixels.shape[0], MAX_PICTURE_PIXELS)
     pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
     return pixels if pixels.dtype == np.uint8 else eight_bits(pixels)
 

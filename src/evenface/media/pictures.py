@@ -112,7 +112,7 @@ def _rgb(image: Image.Image) -> np.ndarray:
             rgba = np.asarray(strip.convert("RGBA"))
             pixels[top : top + rows] = np.where(rgba[..., 3:], rgba[..., :3], 255)
         else:
-            pixels[top : top + rows] = strip if strip.mode == "RGB" else strip.convert("RGB")
+            pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
     return pixels
 
 

@@ -71,7 +71,7 @@ class Timeline:
         return (int(self._stamps[number]) - int(self._stamps[0])) * self._time_base
 
     def keyframe_before(self, position: int) -> int:
-        return int(self._keyframes[max(0, self._keyframes.searchsorted(position, "right") - 1)])
+        return int(self._keyframes[max(0, int(self._keyframes.searchsorted(position, "right")) - 1)])
 
     def start(self, number: int) -> int:
         """The position from which decoding gives this frame."""
