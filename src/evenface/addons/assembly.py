@@ -26,6 +26,9 @@ def chosen_addons(recipe: Recipe) -> list[tuple[type[Addon], Options]]:
         raise UsageError(f"{' and '.join(reducers)} each decide how images' losses are weighted. Keep one.")
     chosen = [(cls, check_settings(cls.Settings, wanted[cls.name], f"addons.{cls.name}")) for cls in classes]
     for cls, settings in chosen:
+        for need, reason in cls.spoils.items():
+            if getattr(_detector_needs(recipe), need):
+                raise UsageError(f"{detector.name} can't be trained with {cls.name}: {reason}.")
         for name, reason in cls.requires(settings).items():
             if name not in wanted:
                 raise UsageError(f"{cls.name} needs the add-on {name}: {reason}.")
@@ -34,9 +37,13 @@ def chosen_addons(recipe: Recipe) -> list[tuple[type[Addon], Options]]:
 
 def batch_needs(recipe: Recipe) -> dict[str, Needs]:
     """What each of the recipe's methods needs of a batch, by the method's name."""
-    detector = DETECTORS[recipe.detector]
-    needs = {detector.name: detector.needs(check_settings(detector.Settings, recipe.network, "network"))}
+    needs = {recipe.detector: _detector_needs(recipe)}
     return needs | {cls.name: cls.needs(settings) for cls, settings in chosen_addons(recipe)}
+
+
+def _detector_needs(recipe: Recipe) -> Needs:
+    detector = DETECTORS[recipe.detector]
+    return detector.needs(check_settings(detector.Settings, recipe.network, "network"))
 
 
 def build_detector(build: Build) -> Detector:

@@ -29,6 +29,8 @@ class Addon(nn.Module):
     """Add-ons act from the lowest order to the highest, so the highest wraps the others' `gradients`."""
     refuses: ClassVar[dict[str, str]] = {}
     """Other add-ons that can't go with this one, each with the reason."""
+    spoils: ClassVar[dict[str, str]] = {}
+    """Fields of `Needs` that a detector can't have with this add-on, each with the reason."""
     second_order: bool = False
     """It differentiates through a gradient, so the step runs uncompiled and with plain attention."""
     lr_scale: float = 1.0

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from evenface.addons.objective import Objective
 
 PAPER_TAU = 1e-5
-# Averaged signatures of face crops lie this many times closer, so a typical pair keeps its allowance.
-AVERAGED_TAU = 200 * PAPER_TAU
+# At 256 px, averaged signatures of face crops lie about 300 times closer, so a typical pair keeps its allowance.
+AVERAGED_TAU = 3e-3
 
 
 @ADDONS.register("individual-fairness")

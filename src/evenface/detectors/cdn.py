@@ -1,6 +1,7 @@
 """Contrastive desensitization: RECCE's network, trained to see through a change of style."""
 
 from math import ceil
+from typing import ClassVar
 
 import torch
 from pydantic import NonNegativeFloat
@@ -24,7 +25,7 @@ class Cdn(Reconstructing):
     "Contrastive Desensitization Learning for Cross Domain Face Forgery Detection".
     """
 
-    refuses = {"restyling": "it restyles by itself, at the rate network.alpha"}  # noqa: RUF012
+    refuses: ClassVar[dict[str, str]] = {"restyling": "it restyles by itself, at the rate network.alpha"}
     training_only = ("follower",)
 
     class Settings(RestyleSettings):

@@ -50,7 +50,7 @@ class Reconstructing(Detector):
     def run_on(self, images: Tensor, encoded: Tensor) -> Output:
         """The network, with `encoded` standing in for the images as the encoder's input."""
         bottleneck = run_links(self.backbone, self.encoder, self.front_end(encoded))
-        coarse, fine, rebuilt = self.decoder(self.dropout(bottleneck), images.shape[2:])
+        coarse, fine, rebuilt = self.decoder(self.dropout(bottleneck), images)
         rebuilt = rebuilt.float()
         error = rebuilt - (2 * images - 1)
         x = run_links(self.backbone, self.to_graph, bottleneck)

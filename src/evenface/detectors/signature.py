@@ -1,5 +1,7 @@
 """The fairness paper's ablation that classifies the signature in place of the image."""
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,7 +18,7 @@ class SignatureClassifier(Plain):
     "Rethinking Individual Fairness in Deepfake Detection", Table 11.
     """
 
-    refuses = {"anchoring": "the paper classifies the signature without it"}  # noqa: RUF012
+    refuses: ClassVar[dict[str, str]] = {"anchoring": "the paper classifies the signature without it"}
 
     def front_end(self, images: Tensor) -> Tensor:
         # The whole spectrum, mirrored half included, is square, as backbones expect.

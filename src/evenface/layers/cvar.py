@@ -1,7 +1,13 @@
 """Conditional value at risk: the mean of the worst share of some losses, in closed form."""
 
+from typing import Annotated
+
 import torch
+from pydantic import Field
 from torch import Tensor
+
+Alpha = Annotated[float, Field(gt=0, le=1)]
+"""The type of a setting that holds a CVaR's share."""
 
 
 def cvar(losses: Tensor, alpha: float) -> Tensor:

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from evenface.layers.blocks import conv_norm_relu, stretch
 from evenface.layers.separable import separable
 
 
@@ -19,11 +20,11 @@ class Decoder(nn.Module):
         self.fine = nn.Sequential(_enlarge(coarse, fine), _Residual(fine))
         self.image = nn.Sequential(_enlarge(fine, last), nn.Conv2d(last, 3, 1, bias=False), nn.Tanh())
 
-    def forward(self, bottleneck: Tensor, size: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        """The maps of twice and four times the bottleneck's side, and the image in [−1, 1]."""
+    def forward(self, bottleneck: Tensor, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The maps of twice and four times the bottleneck's side, and the rebuilt images in [−1, 1]."""
         coarse = self.coarse(bottleneck)
         fine = self.fine(coarse)
-        return coarse, fine, _resize(self.image(fine), size)
+        return coarse, fine, stretch(self.image(fine), images)
 
 
 class GraphReasoning(nn.Module):
@@ -51,11 +52,11 @@ class GuidedAttention(nn.Module):
         self.gate = nn.Sequential(
             nn.Conv2d(3, 3, 3, padding=1, bias=False), nn.ReLU(), nn.Conv2d(3, 1, 1, bias=False), nn.Sigmoid()
         )
-        self.value = nn.Sequential(nn.Conv2d(width, width, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU())
+        self.value = conv_norm_relu(width, width, bias=False)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, error: Tensor, x: Tensor) -> Tensor:
-        return self.value(x) * self.gate(_resize(error, x.shape[2:])) + self.dropout(x)
+        return self.value(x) * self.gate(stretch(error, x)) + self.dropout(x)
 
 
 class _Message(nn.Module):
@@ -95,7 +96,3 @@ def _enlarge(inputs: int, outputs: int) -> nn.Sequential:
 
 def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden, bias=False), nn.ReLU(), nn.Linear(hidden, outputs, bias=False))
-
-
-def _resize(x: Tensor, size: Sequence[int]) -> Tensor:
-    return F.interpolate(x, tuple(size), mode="bilinear", align_corners=True)

@@ -12,6 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from evenface.layers.blocks import full_precision
+
 Step = Literal["shuffle", "residual", "spectrum"]
 Denoiser = Callable[[Tensor], Tensor]
 Orders = Callable[[Tensor, int], Tensor]
@@ -53,7 +55,7 @@ def signature_maps(
 ) -> Tensor:
     """The images after each of `steps` in turn."""
     maps = images.float()
-    with torch.autocast(images.device.type, enabled=False):
+    with full_precision(images):
         for step in steps:
             if step == "shuffle":
                 patches = _cut(maps, patch)

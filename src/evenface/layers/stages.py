@@ -10,6 +10,8 @@ from timm.models import EfficientNet, ResNet
 from timm.models.xception import Xception
 from torch import Tensor, nn
 
+from evenface.layers.modes import evaluating
+
 CHAINS = (Xception, ResNet, EfficientNet)
 """The families whose children, in order, are the whole of `forward_features`."""
 PROBE_SIDE = 128
@@ -25,14 +27,12 @@ class Link:
 @torch.no_grad()
 def chain(backbone: nn.Module) -> list[Link]:
     """The layers before the pooling, each with the width and stride of its output."""
-    training = backbone.training
-    backbone.eval()
     x = next(backbone.parameters()).new_zeros(1, 3, PROBE_SIDE, PROBE_SIDE)
     links = []
-    for name in takewhile(lambda name: name != "global_pool", _layer_names(backbone)):
-        x = backbone.get_submodule(name)(x)
-        links.append(Link(name, x.shape[1], 2 ** round(log2(PROBE_SIDE / x.shape[2]))))
-    backbone.train(training)
+    with evaluating(backbone):
+        for name in takewhile(lambda name: name != "global_pool", _layer_names(backbone)):
+            x = backbone.get_submodule(name)(x)
+            links.append(Link(name, x.shape[1], 2 ** round(log2(PROBE_SIDE / x.shape[2]))))
     return links
 
 

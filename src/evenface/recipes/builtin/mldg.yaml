@@ -1,0 +1,3 @@
+description: MLDG, in which a step on some forgery methods must help on another
+extends: _meta-learning
+addons: {mldg: {}}
