@@ -1,11 +1,15 @@
-"""Tiny prepared datasets, drawn rather than searched for."""
+"""Tiny datasets: prepared ones, drawn rather than searched for, and downloads to prepare."""
 
+import csv
 import hashlib
+import io
+import tarfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
+from helpers.media import scene, write_picture
 
 from evenface.data.crops import encode_png
 from evenface.data.tables import write_table
@@ -85,3 +89,36 @@ def write_prepared(folder, rows, *, seed=0):
         table.append({"path": path} | filled | row)
     write_table(pd.DataFrame(table), folder / "manifest.csv")
     return folder / "manifest.csv"
+
+
+def touch(root, *names):
+    """Empty files, which is all that a layout needs to describe them."""
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
+def write_tar(path, files, mode="w"):
+    """An archive of `files`: a name and its bytes, or a TarInfo and None."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(path, mode) as archive:
+        for name, content in files.items():
+            entry = name if content is None else tarfile.TarInfo(name)
+            entry.size = len(content or b"")
+            archive.addfile(entry, io.BytesIO(content or b""))
+    return path
+
+
+def photo_folders(root, count=3):
+    """`count` different portraits in each of real/ and fake/."""
+    for shade, label in enumerate(("real", "fake")):
+        for number in range(count):
+            write_picture(root / label / f"{label}{number}.png", scene((160, 160), [(2 * number, 8 * shade, 128)]))
+    return root
+
+
+def read_rows(path):
+    """A CSV file's rows, read without evenface."""
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))

@@ -18,7 +18,7 @@ from evenface.support.errors import EvenfaceError
 from evenface.support.files import PathLike, exclusive_folder, file_sha256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     """What `prepare` wrote. As a path, it is the manifest."""
 

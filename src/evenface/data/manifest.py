@@ -31,7 +31,7 @@ def read_manifest(paths: PathLike | Sequence[PathLike]) -> pd.DataFrame:
     files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not files:
         raise UsageError("Name at least one manifest.")
-    frames = [_read_one(Path(file)) for file in dict.fromkeys(files)]
+    frames = [_read_one(file) for file in dict.fromkeys(map(Path, files))]
     return stacked(frames)
 
 

@@ -20,7 +20,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_F
 
 
 class WorkerLost(Exception):
-    """The process died or ran out of time during a call."""
+    """The process died during a call."""
 
 
 class Worker:
@@ -38,35 +38,22 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: Callable[[Any], Any], item: Any, timeout: float | None) -> Any:
+    def call(self, function: Callable[[Any], Any], item: Any, _: None = None) -> Any:
+        """`function(item)`, or its exception."""
         request = pickle.dumps((function, item))
-        watchdog = threading.Timer(timeout or threading.TIMEOUT_MAX, self.kill)
-        watchdog.daemon = True
-        watchdog.start()
         try:
             pickle.dump(request, self._requests)
             self._requests.flush()
             result, error = pickle.load(self._answers)
         except (EOFError, OSError, pickle.UnpicklingError):
-            stalled = self._killed
             self.close()
-            raise WorkerLost(
-                f"it was stopped after {timeout:g} seconds" if stalled and timeout else "its worker crashed"
-            ) from None
-        finally:
-            watchdog.cancel()
+            raise WorkerLost from None
         if error is not None:
             raise error
         return result
 
-    _killed = False
-
-    def kill(self) -> None:
-        self._killed = True
-        self._process.kill()
-
     def close(self) -> None:
-        self.kill()
+        self._process.kill()
         self._process.wait()
         self._answers.close()
         with suppress(OSError):  # a request that the dead process never read

@@ -30,7 +30,7 @@ KNOWN = {
         "realtrain.csv, faketrain.csv, test.csv and the like, with an img_path column",
     ),
     "deepfakebench": Layout("deepfakebench.read", "DeepfakeBench's preprocessed crops", "frames/<video>/<number>.png"),
-    "folders": Layout("folders.read", "Your own pictures and videos", "real/ and fake/"),
+    "folders": Layout("folders.read", "Sorted pictures and videos", "real/ and fake/"),
 }
 
 LAYOUTS = {name: f"{layout.title}: {layout.looks_for}" for name, layout in KNOWN.items()}

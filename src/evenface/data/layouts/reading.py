@@ -76,6 +76,8 @@ def _recognise(download: Download, layout: str | None) -> pd.DataFrame:
     found = _read(download, [layout] if layout else [name for name in KNOWN if name != "folders"])
     if not found and not layout:
         found = _read(download, ["folders"])
+    elif not layout and all((download.root / label).is_dir() for label in ("real", "fake")):
+        say("Only the public datasets in this folder are read. `--layout folders` reads all of real/ and fake/.")
     if not found:
         wanted = [KNOWN[layout]] if layout else KNOWN.values()
         held = f"has {len(download.files):,} files but no dataset" if download.files else "is empty"
@@ -86,7 +88,7 @@ def _recognise(download: Download, layout: str | None) -> pd.DataFrame:
         )
     if "deepfakebench" in found and len(found) > 1:
         found = _one_form_of_each_dataset(found)
-    say(f"Found {', '.join(KNOWN[name].title for name, rows in found.items() if len(rows))} in {download.root}.")
+    say(f"Layout: {', '.join(KNOWN[name].title for name, rows in found.items() if len(rows))}.")
     return stacked(list(found.values()))
 
 

@@ -22,6 +22,8 @@ def check_folder(folder: Path, source: Path, settings: dict[str, Any]) -> None:
         if source.is_dir() and folder.is_relative_to(source) and any(folder.glob("[!.]*")):
             raise UsageError(f"{folder} is part of the input. Choose a new or empty folder.")
         return
+    if not (folder / "crops").exists() and not (folder / MANIFEST).exists():  # nothing was made, so nothing can mix
+        return
     try:
         earlier = dict(json.loads((folder / SETTINGS_FILE).read_bytes()))
     except (ValueError, TypeError):

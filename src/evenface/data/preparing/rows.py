@@ -51,7 +51,7 @@ class Cutting:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
         # Threads suffice: each decodes in a process of its own, which a stall or a crash can't take further.
-        return ordered_map(function, items, workers=self.workers, cluster=self.cluster, threads=True)
+        return ordered_map(function, items, workers=self.workers, cluster=self.cluster)
 
 
 def prepare_rows(rows: pd.DataFrame, folder: Path, cutting: Cutting) -> tuple[pd.DataFrame, pd.DataFrame]:
