@@ -44,8 +44,8 @@ def _describe(result: FileResult, calibration_faces: int) -> str:
     lines = [wording.meaning(result, calibration_faces)]
     if len(result.faces) > 1:
         lines += [
-            f"Face {number} at x {face.box[0]}, y {face.box[1]}: {wording.face_words(face, result)} "
-            f"(score {face.score:.2f})"
+            f"Face {number} at x {face.box[0]}, y {face.box[1]}: {wording.face_words(face, result)}, "
+            f"score {face.score:.2f}"
             for number, face in enumerate(result.faces, 1)
         ]
     if result.verdict == "no_sign":

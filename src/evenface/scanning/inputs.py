@@ -18,7 +18,7 @@ from evenface.support.errors import EvenfaceError, UsageError
 from evenface.support.files import PathLike
 from evenface.support.progress import say
 
-Input = PathLike | Image.Image | np.ndarray
+Input = PathLike | bytes | Image.Image | np.ndarray
 Inputs = Input | Iterable[Input]
 
 
@@ -40,7 +40,7 @@ def choose_sources(inputs: Inputs, listing: PathLike | None, earlier: "EarlierOu
 
 
 def each_input(inputs: Inputs) -> Iterable[Input]:
-    return [inputs] if isinstance(inputs, str | os.PathLike | Image.Image | np.ndarray) else inputs
+    return [inputs] if isinstance(inputs, str | os.PathLike | bytes | Image.Image | np.ndarray) else inputs
 
 
 def expand(inputs: Iterable[Input]) -> Iterator[Source]:

@@ -21,7 +21,7 @@ from evenface.support.pool import ordered_map
 if TYPE_CHECKING:
     from evenface.model.model import Model
 
-Source = str | Image.Image | NDArray[np.uint8]
+Source = str | bytes | Image.Image | NDArray[np.uint8]
 
 CROPS_AHEAD = 512
 """About 230 MB: what the decoders may get ready while the model loads or works."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from evenface.media.base import spread
 from evenface.media.frames import Source, read_frames, settled
 from evenface.media.pictures import lift_pillow_limits
 from evenface.media.watchdog import guarded
@@ -52,8 +53,8 @@ def _telling_frames(measured: Measured, peaks: list[int]) -> list[int]:
     """Where the highest-scoring faces peak, then frames spread over the video."""
     by_score = sorted(zip((track.mean for track in measured.tracks), peaks, strict=True), reverse=True)
     seen = sorted({sighting.frame for track in measured.found.faces.tracks for sighting in track.sightings})
-    spread = seen[:: max(1, len(seen) // (MOST_FRAMES - 1))]
-    return sorted(list(dict.fromkeys([frame for _, frame in by_score] + spread))[:MOST_FRAMES])
+    others = [seen[place] for place in spread(len(seen), MOST_FRAMES)]
+    return sorted(list(dict.fromkeys([frame for _, frame in by_score] + others))[:MOST_FRAMES])
 
 
 def _face_pictures(crop: NDArray[np.uint8], model: "Model", explain: bool) -> FacePictures:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evenface.faces.tracks import Track
 
 MIN_WIDTH = 40
-TOO_SMALL = f"too small to judge (under {MIN_WIDTH} pixels wide)"
+TOO_SMALL = f"under {MIN_WIDTH} pixels wide, too small to judge"
 MIN_CONTRAST = 3.0
 """The standard deviation of the grey levels, out of 255. Low, so that dark skin in dim light is still judged."""
 MIN_DETAIL = 0.24

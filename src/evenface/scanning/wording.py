@@ -62,7 +62,7 @@ def unchecked(result: FileResult) -> str:
 def catch_rate(figures: dict[str, Any]) -> str:
     """How many known forgeries the model caught, from a model's `figures`."""
     if not figures.get("caught"):
-        return "How many forgeries this model catches has not been measured; `evenface evaluate` measures it."
+        return "How many forgeries this model catches has not been measured; the evaluate command measures it."
     rates = ", ".join(
         f"{name} {100 * caught / total:.0f} % ({caught:,} of {total:,})"
         for name, (caught, total) in figures["caught"].items()
@@ -86,7 +86,7 @@ def face_words(face: FaceResult, result: FileResult) -> str:
     outcome = face_outcome(face, result)
     if outcome == "by_chance":
         return f"scores high, but among {len(result.judged_faces)} faces that may be chance"
-    return f"inconclusive, {face.reason}" if face.reason else _with_kind(OUTCOMES[outcome], face)
+    return f"inconclusive ({face.reason})" if face.reason else _with_kind(OUTCOMES[outcome], face)
 
 
 def tally(counts: dict[str, int]) -> str:

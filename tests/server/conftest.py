@@ -1,0 +1,1 @@
+from helpers.scanning import keen_model, samples  # noqa: F401
