@@ -5,10 +5,8 @@ from evenface.addons.objective import Objective
 from evenface.data.batch import Needs
 from evenface.detectors.base import DETECTORS, Build, Detector
 from evenface.recipes.loading import check_settings
-from evenface.recipes.settings import Options, Recipe
+from evenface.recipes.settings import FAIR_ADDONS, Options, Recipe
 from evenface.support.errors import UsageError
-
-FAIR_ADDONS = ("anchoring", "individual-fairness", "sam")
 
 
 def chosen_addons(recipe: Recipe) -> list[tuple[type[Addon], Options]]:

@@ -9,7 +9,7 @@ from evenface.support.files import PathLike
 def download(recipe: PathLike = "default", overrides: Overrides = ()) -> list[Path]:
     """Fill the cache with the face finder and a recipe's backbone, for use offline. Returns the cached files."""
     settings = load_recipe(recipe, overrides)
-    files = [face_weights()]
+    files = [face_weights(fetch=True)]
     if settings.pretrained:
         files.append(backbone_file(settings.backbone))
         # Also proves that the weights load, and fetches those that are not on the hub.

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from evenface.data.batch import Needs
 from evenface.support.errors import UsageError
 
-GENERATORS = r"gan(?:\b|\d|_)|diffusion|(?:\b|_)sd(?:xl|[-_ ]?\d)|flux|dall|midjourney|imagen\b|palette|generated"
+GENERATORS = (
+    r"(?<!fs)gan(?:\b|\d|_)|diffusion|(?:\b|_)sd(?:xl|[-_ ]?\d)|flux|dall|midjourney|imagen\b|palette|generated"
+)
 """Method or dataset names that mean a wholly generated face, for manifests without a `kind` column."""
 
 
@@ -22,6 +24,7 @@ class Labels:
     """By their names in `Batch`."""
     method_names: tuple[str, ...]
     frames: NDArray[np.int64]
+    """Equal for the same frame number at the same compression."""
 
     @classmethod
     def of(cls, table: pd.DataFrame, needs: Needs) -> "Labels":
@@ -42,7 +45,7 @@ class Labels:
         return cls(
             {name: np.asarray(values, np.int64) for name, values in columns.items()},
             tuple(name or "fake" for name in names) or ("fake",),
-            pd.factorize(table["frame"])[0],
+            table.groupby([name for name in ("frame", "compression") if name in table]).ngroup().to_numpy(),
         )
 
 

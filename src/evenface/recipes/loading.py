@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from evenface.recipes.settings import Recipe
+from evenface.recipes.settings import FAIR_ADDONS, Recipe
 from evenface.support.errors import UsageError, unknown
 from evenface.support.files import PathLike
 
@@ -24,11 +24,14 @@ def recipe_names() -> list[str]:
 def load_recipe(recipe: PathLike | Recipe, overrides: Overrides = ()) -> Recipe:
     """A built-in recipe or a YAML file, with overrides such as `steps=50` or `addons.sam.radius=0.1`."""
     settings = recipe.model_dump(mode="json") if isinstance(recipe, Recipe) else _read(str(recipe), Path(), ())
-    for key, value in parse_overrides(overrides).items():
+    # `steps` goes last, so that it wins over `epochs` in either order.
+    for key, value in sorted(parse_overrides(overrides).items(), key=lambda item: item[0] == "steps"):
         for part in reversed(key.split(".")):
             value = {part: value}
         settings = merge(settings, value)
     if isinstance(addons := settings.get("addons"), dict):
+        if settings.get("fair") and (off := [name for name in FAIR_ADDONS if addons.get(name) is False]):
+            raise UsageError(f"fair=true includes {off[0]}. To do without it, switch the other add-ons on by name.")
         # `sam: true` and a bare `sam:` switch an add-on on with its defaults; `sam: false` removes it.
         settings["addons"] = {k: {} if v is True or v is None else v for k, v in addons.items() if v is not False}
     return check_settings(Recipe, settings)

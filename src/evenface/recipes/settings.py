@@ -1,6 +1,7 @@
 """Every setting of a training run, typed and checked on construction."""
 
-from typing import Annotated, Any, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self, get_origin
 
 from pydantic import (
     BaseModel,
@@ -10,9 +11,12 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
+FAIR_ADDONS = ("anchoring", "individual-fairness", "sam")
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -20,6 +24,15 @@ class Options(BaseModel):
     """The base of all settings, a detector's and an add-on's too. An unknown name is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        """Take a choice in any letter case, and don't let YAML's `yes` or `off` pass for the number 1 or 0."""
+        kind = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, bool) and re.search(r"\b(int|float)\b", str(kind)) and "bool" not in str(kind):
+            raise ValueError("it takes a number")
+        return value.lower() if isinstance(value, str) and get_origin(kind) is Literal else value
 
 
 class Window(Options):
