@@ -26,7 +26,7 @@ def anchored(batch):
     ("recipe", "settings", "weight", "tau", "rows"),
     [
         ("naive", {}, 0.005, 1e-4, lambda batch: 2 * batch.images - 1),
-        ("fair", {"steps": ["spectrum"]}, 1e-3, 1e-5, lambda batch: signatures(2 * batch.images - 1, ["spectrum"])),
+        ("fair", {"steps": "spectrum"}, 1e-3, 1e-5, lambda batch: signatures(2 * batch.images - 1, ["spectrum"])),
         ("fair", {"signature": "averaged"}, 1e-3, 3e-3, lambda batch: averaged_signatures(2 * batch.images - 1)),
         ("fair", {"signature": "anchored", "tau": 0.01}, 1e-3, 0.01, anchored),
     ],

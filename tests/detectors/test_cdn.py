@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 from evenface.addons.objective import Objective
 
-ALL = {"network.alpha": 1}
+ALL = {"network.alpha": 1, "network.relative": False}
 
 
 def test_the_four_losses_are_the_papers():
@@ -38,8 +38,21 @@ def test_the_four_losses_are_the_papers():
     )
 
 
+def test_on_other_backbones_the_scale_of_the_features_does_not_matter():
+    objective, terms = tiny("cdn", {"network.alpha": 1, "network.layers": "second"}), []
+    for _ in range(2):
+        loss = first_pass(objective, small_batch(labels=[0, 0, 1]))[1]
+        terms.append(loss.terms["domain"])
+        objective.detector.follower.copy[3].weight *= 10
+    assert_close(*terms, rtol=0.01, atol=0)
+    z = loss.output.saved["bottleneck"][:2]
+    objective.detector.follower.copy[3].weight /= 10
+    errors = objective.detector.follower(2 * loss.output.reconstruction[:2] - 1) - z
+    assert_close(loss.terms["intrinsic"], 0.1 * (errors.square().sum((1, 2, 3)) / z.square().sum((1, 2, 3))).mean())
+
+
 def test_only_restyled_reals_are_aligned():
-    objective = tiny("cdn", {"network.alpha": 0.3, "network.restyle": "both"})
+    objective = tiny("cdn", ALL | {"network.alpha": 0.3, "network.restyle": "both"})
     chances = torch.tensor([0.9, 0.9, 0.2, 0.9, 0.0, 0.1, 0.1, 0.1])
     loss = objective.loss(objective.begin_step(small_batch(), 0).with_draws(style_chances=chances))
     content = objective.detector.follower(2 * loss.output.reconstruction[2:3] - 1)

@@ -20,7 +20,7 @@ def test_on_xception_it_has_the_published_shape(recipe):
     counts = {
         name: sum(p.numel() for p in part.parameters() if p.requires_grad) for name, part in detector.named_children()
     }
-    expected = {"backbone": 20_806_952, "decoder": 496_856, "graph": 1_944_128, "attention": 531_524, "head": 2_049}
+    expected = {"backbone": 20_806_952, "decoder": 496_856, "reasoning": 1_944_128, "attention": 531_524, "head": 2_049}
     assert {name: count for name, count in counts.items() if count} == expected
     assert sum(counts.values()) == 23_781_509
     cuts = [links[-1].name for links in (detector.encoder, detector.to_graph, detector.to_attention)]

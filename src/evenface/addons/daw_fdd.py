@@ -1,14 +1,14 @@
 """Training on the worst-served groups."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
 from torch import Tensor
 
 from evenface.addons.base import ADDONS, Addon
 from evenface.data.batch import Batch, Needs
 from evenface.detectors.base import Build, Output
 from evenface.layers.cvar import Alpha, group_cvar
+from evenface.recipes.columns import Columns
 from evenface.recipes.settings import Options
 
 
@@ -20,7 +20,7 @@ class DawFdd(Addon):
     """
 
     class Settings(Options):
-        groups: Annotated[tuple[str, ...], Field(min_length=1)] = ("gender", "race")
+        groups: Columns = ("gender", "race")
         """The manifest's columns whose intersection is the group."""
         within_groups: Alpha = 0.9
         across_groups: Alpha = 0.5

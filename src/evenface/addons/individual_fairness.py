@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import torch
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, field_validator
 from torch import Tensor
 
 from evenface.addons.base import ADDONS, Addon, Tensors
@@ -53,6 +53,11 @@ class IndividualFairness(Addon):
         patch: Annotated[int, Field(ge=2)] = PATCH
         dncnn: str | None = None
         """A file of DnCNN weights, to denoise with in place of the Gaussian."""
+
+        @field_validator("steps", mode="before")
+        @classmethod
+        def _without_brackets(cls, steps: Any) -> Any:
+            return steps.replace(",", " ").split() if isinstance(steps, str) else steps
 
     def __init__(self, settings: Any, build: Build) -> None:
         super().__init__(settings, build)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -95,7 +96,7 @@ class Objective(nn.Module):
             self.first.terms[name] = term.detach()
             self.first.total = self.first.total + term.detach()
 
-    def differentiate(self, total: Tensor, parameters: Tensors | None = None, **options: bool) -> Tensors:
+    def differentiate(self, total: Tensor, parameters: Tensors | None = None, **options: Any) -> Tensors:
         """The gradient of `total`, with zeros for parameters that it doesn't use."""
         parameters = self.trainable() if parameters is None else parameters
         gradients = torch.autograd.grad(total, list(parameters.values()), materialize_grads=True, **options)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import torch
 from pydantic import NonNegativeFloat
+from timm.models.xception import Xception
 from torch import Tensor, nn
 
 from evenface.data.batch import Batch
@@ -35,6 +36,9 @@ class Cdn(Reconstructing):
         intrinsic_weight: NonNegativeFloat = 0.1
         domain_weight: NonNegativeFloat = 0.1
         boundary_weight: NonNegativeFloat = 0.1
+        relative: bool | None = None
+        """Divide the intrinsic and domain errors by their targets' mean square. The paper's weights are for
+        Xception, and other backbones' features can be many times larger, so by default those do."""
 
     def __init__(self, build: Build) -> None:
         super().__init__(build)
@@ -45,6 +49,9 @@ class Cdn(Reconstructing):
         self.restyler = Restyler(self.settings, self.backbone, self.first_layer())
         self._styles: Slot[list[Tensor]] = Slot()
         self._style_depth = 0
+        self._relative = self.settings.relative
+        if self._relative is None:
+            self._relative = not isinstance(self.backbone, Xception)
         for layer in self.restyler.layers:
             self.follower.twin(layer).register_forward_hook(self._note_style)
             self._style_depth = next(i for i, part in enumerate(encoder, 1) if layer in part.modules())
@@ -82,12 +89,17 @@ class Cdn(Reconstructing):
         content, style = self._follow(output.reconstruction[rows], rows, len(self.encoder))
         with torch.no_grad():
             _, wanted = self._follow(batch.images[partners[rows]], partners[rows], self._style_depth)
-        intrinsic = squared_errors(content, output.saved["bottleneck"].detach()[rows])
-        domain = torch.stack([squared_errors(*pair) for pair in zip(style, wanted, strict=True)]).sum(0)
+        intrinsic = self._errors(content, output.saved["bottleneck"].detach()[rows])
+        # Each layer has an error for its means and one for its deviations, which is twice their average.
+        domain = 2 * torch.stack([self._errors(*pair) for pair in zip(style, wanted, strict=True)]).sum(0)
         return masked_mean(intrinsic, restyled[rows]), masked_mean(domain, restyled[rows])
 
     def after_step(self, batch: Batch, output: Output) -> None:
         self.follower.follow()
+
+    def _errors(self, found: Tensor, target: Tensor) -> Tensor:
+        errors = squared_errors(found, target)
+        return errors / (target.float().square().flatten(1).mean(1) + 1e-6) if self._relative else errors
 
     def _follow(self, images: Tensor, rows: Tensor, depth: int) -> tuple[Tensor, list[Tensor]]:
         """The follower's map after `depth` layers, and the means and deviations of the restyled ones."""
@@ -100,4 +112,4 @@ class Cdn(Reconstructing):
 
     def _note_style(self, _layer: nn.Module, _inputs: tuple[Tensor, ...], output: Tensor) -> None:
         if self._styles.value is not None:
-            self._styles.value.extend(channel_statistics(output))
+            self._styles.value.append(torch.cat(channel_statistics(output), 1))

@@ -40,7 +40,7 @@ class Reconstructing(Detector):
         dropout = self.settings.dropout
         self.dropout = nn.Dropout(dropout)
         self.decoder = Decoder(links[decoder - 1].width, [widths[8], widths[4], widths[2]])
-        self.graph = GraphReasoning(links[graph - 1].width, [widths[8], widths[4]], widths[8], dropout)
+        self.reasoning = GraphReasoning(links[graph - 1].width, [widths[8], widths[4]], widths[8], dropout)
         self.attention = GuidedAttention(links[attention - 1].width, dropout)
         self.head = nn.Linear(links[-1].width, 1)
 
@@ -54,7 +54,7 @@ class Reconstructing(Detector):
         rebuilt = rebuilt.float()
         error = rebuilt - (2 * images - 1)
         x = run_links(self.backbone, self.to_graph, bottleneck)
-        x = run_links(self.backbone, self.to_attention, x + self.graph(x, (coarse, fine)))
+        x = run_links(self.backbone, self.to_attention, x + self.reasoning(x, (coarse, fine)))
         x = run_links(self.backbone, self.to_head, self.attention(error.abs(), x))
         features = x.mean((2, 3))
         logits = self.head(self.dropout(features)).squeeze(1)

@@ -46,7 +46,8 @@ class MomentumCopy(nn.Module):
     @torch.no_grad()
     def _approach(self, share: float, *, statistics: bool) -> None:
         source = self._source[0]
-        own, leading = dict(self.copy.named_parameters()), dict(source.named_parameters())
+        own = dict(self.copy.named_parameters())
+        leading: dict[str, Tensor] = dict(source.named_parameters())
         if statistics:
             own |= {name: value for name, value in self.copy.named_buffers() if value.is_floating_point()}
             leading |= dict(source.named_buffers())
