@@ -3,7 +3,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 from fairlearn.metrics import (
     MetricFrame,
@@ -15,7 +14,7 @@ from helpers.scores import score_rows, write_rows
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 import evenface
-from evenface.auditing.score_table import read_scores
+from evenface.auditing.score_table import read_score_table
 
 
 @pytest.fixture
@@ -79,6 +78,11 @@ def test_rows_without_a_score_are_counted_by_group(audit):
     assert {name: (g["faces"], g["skipped"]) for name, g in result["by"]["race"].items()} == {"A": (2, 1), "b": (0, 1)}
 
 
+def test_spellings_of_one_name_are_one_group(audit):
+    result = audit({"label": 0, "score": 0, "race": ["Métis", "Métis", "me\u0301tis", "MÉTIS.", "Other"]})
+    assert {name: group["faces"] for name, group in result["by"]["race"].items()} == {"Métis": 4, "Other": 1}
+
+
 def test_faces_of_no_group_are_shown_but_make_no_gap(audit):
     result = audit({"label": 0, "score": [0, 0, 1], "race": ["a", "b", ""]})
     assert result["by"]["race"]["(not given)"]["false_alarm_rate"] == 1
@@ -122,9 +126,9 @@ def test_a_manifest_gives_the_labels_and_groups(tmp_path):
     assert (result["faces"], result["skipped"], result["auc"]) == (2, 1, 1)
 
 
-def test_read_scores_gives_finite_logits(tmp_path):
-    table = read_scores(write_rows(tmp_path, {"label": ["real", 1, 0, 0], "score": [0.5, 1, 0.2, None]}))
-    pd.testing.assert_frame_equal(table, pd.DataFrame({"label": [0, 1, 0], "logit": [0, 16.1181, np.log(0.25)]}))
+def test_certain_probabilities_have_finite_logits(tmp_path):
+    (detector,) = read_score_table(write_rows(tmp_path, {"label": 0, "score": [0.5, 1, 0.2]})).detectors
+    assert detector.logits == pytest.approx([0, np.log(1e7), np.log(0.25)])
 
 
 @pytest.mark.parametrize(
@@ -132,7 +136,7 @@ def test_read_scores_gives_finite_logits(tmp_path):
     [
         ({"label": [0], "value": 1}, [], 1, "no 'score' or 'logit' column"),
         ({"label": [], "score": []}, [], 1, "no rows"),
-        ({"label": 0, "score": [0.1, "high"]}, [], 1, "row 2: the score 'high'"),
+        ({"label": 0, "score": [0.1, "high"]}, [], 1, "row 3: the score 'high'"),
         ({"label": 0, "logit": ["inf"]}, [], 1, "not a finite number"),
         ({"label": [2], "score": 1}, [], 1, "label '2'"),
         ({"label": [0], "score": None}, [], 1, "no face to evaluate"),

@@ -45,7 +45,7 @@ def test_neighbours_share_the_label_and_not_the_source():
 
 def test_worst_served_beside_chance():
     # Two alarms on two files each of 10 people land on one person once in 19 deals.
-    people = np.repeat(np.arange(10), 2)
-    served = worst_served(people, people == 3)
+    people = np.r_[np.repeat(np.arange(10), 2), 10, 11]  # the last two have one file each, and don't count
+    served = worst_served(people, np.isin(people, [3, 11]))
     assert (served["worst"], served["false_alarm_rate"]) == (1, 1)
     assert served["by_chance"] == pytest.approx(0.5 + 0.5 / 19, abs=0.012)

@@ -58,13 +58,14 @@ def evaluate(
         for output in outputs:
             check_output(output, inputs)
 
-    protect([*map(manifest_file, manifests), scores, face_model])
+    files = [manifest_file(path) for path in manifests]
+    protect([*files, *(file.with_name("skipped.csv") for file in files), scores, face_model])
     if scores is not None:
         if models or robustness or save_scores:
             raise UsageError(
                 "--scores audits a table, so it goes with none of --model, --robustness and --save-scores."
             )
-        done = _of_table(scores, manifests, options, split, threshold)
+        done = _of_table(scores, files, options, split, threshold)
     else:
         if not manifests:
             raise UsageError("Name a manifest to evaluate on, or a table of predictions with --scores.")
@@ -96,11 +97,11 @@ def _listed(given: Any) -> list[Any]:
 
 def _of_table(
     scores: PathLike,
-    manifests: list[PathLike],
+    manifests: list[Path],
     options: AuditOptions,
     split: str | None,
     threshold: float | None,
 ) -> Audit:
-    folders = [*(manifest_file(path).parent for path in manifests), Path.cwd()]
+    folders = [*(path.parent for path in manifests), Path.cwd()]
     table = read_score_table(scores, read_manifest(manifests) if manifests else None, folders)
     return audit_table(table, options, name=Path(scores).name, split=split, threshold=threshold)

@@ -130,9 +130,9 @@ def _at_prevalence(figures: Figures, prevalence: float | None) -> Figures | None
 
 
 def _individual_fairness(population: Population, detector: Scored, pictures: FromPictures) -> Figures:
-    measured = dict.fromkeys(PICTURE_MEASURES) | {"faces": 0, "intervals": {}} | pictures.individual_fairness
+    measured: Figures = dict.fromkeys(PICTURE_MEASURES) | {"faces": 0, "intervals": {}} | pictures.individual_fairness
     equal_error = Ranking.of(population.fake, detector.values).equal_error_threshold()
-    at_equal_error = {"neighbour_disagreement": None, "flip_rate": None, "intervals": {}} | (
+    at_equal_error: Figures = {"neighbour_disagreement": None, "flip_rate": None, "intervals": {}} | (
         measured.get("at_equal_error") or {}
     )
     return measured | {

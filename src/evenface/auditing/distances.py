@@ -15,6 +15,7 @@ from evenface.auditing.perturbations import Crop
 from evenface.layers.signature import averaged_signatures, pair_distances, signatures
 
 SIDE = 256
+FACES_AT_ONCE = 4
 COLUMNS_AT_ONCE = 4096
 
 
@@ -56,16 +57,14 @@ class _ColumnStore:
 
 def face_distances(batches: Iterable[list[Crop]]) -> Distances:
     with TemporaryDirectory(prefix="evenface-") as folder:
-        pixels, spectra, averaged = (
-            _ColumnStore(Path(folder), "pixels"),
-            _ColumnStore(Path(folder), "spectra"),
-            [],
-        )
-        for crops in batches:
+        pixels, spectra, averaged = (_ColumnStore(Path(folder), name) for name in ("pixels", "spectra", "averaged"))
+        for crops in (
+            batch[at : at + FACES_AT_ONCE] for batch in batches for at in range(0, len(batch), FACES_AT_ONCE)
+        ):
             small = np.stack([cv2.resize(crop, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for crop in crops])
             levels = torch.from_numpy(small).permute(0, 3, 1, 2).contiguous()
             images = levels / 127.5 - 1
             pixels.add(levels.flatten(1))  # whole numbers, which half precision holds exactly
             spectra.add(signatures(images, seeded=True))
-            averaged.append(averaged_signatures(images))
-        return Distances(pixels.distances() / 127.5, spectra.distances(), pair_distances(torch.cat(averaged)).numpy())
+            averaged.add(averaged_signatures(images))
+        return Distances(pixels.distances() / 127.5, spectra.distances(), averaged.distances().numpy())

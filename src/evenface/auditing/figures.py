@@ -39,7 +39,7 @@ def detection_figures(
     intervals = ranking_intervals(ranking, ranked, units)
     fake, scores, units = fake[:own], scores[:own], units[:own]
     verdicts = None if threshold is None else Verdicts.of(fake, scores >= threshold, units)
-    rates = rate_figures({name: verdicts and getattr(verdicts, name) for name in VERDICT_RATES})
+    rates = rate_figures({name: getattr(verdicts, name, None) for name in VERDICT_RATES})
     return {
         "genuine": int((~fake).sum()),
         "forged": int(fake.sum()),
@@ -76,9 +76,15 @@ def set_figures(
     (videos, scores), (other_videos, other_scores) = as_videos(rows), as_videos(against)
     video: Figures | None = None
     if count := len(videos):
-        video = {"videos": count, **measure(np.r_[videos, other_videos], np.r_[scores, other_scores], count)}
+        video = {"videos": count, "faces": int(np.count_nonzero(population.videos[rows] >= 0))}
+        video |= measure(np.r_[videos, other_videos], np.r_[scores, other_scores], count)
     figures["intervals"]["video_auc"] = video and video["intervals"]["auc"]
     return figures | {"video_auc": video and video["auc"], "video": video}
+
+
+def pools_frames(figures: Figures) -> bool:
+    """Whether any video has several faces, so that the figures per video say something new."""
+    return bool(figures["video"]) and figures["video"]["videos"] < figures["video"]["faces"]
 
 
 def figures_by_group(population: Population, detector: Scored, column: str) -> dict[str, Figures]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evenface.auditing.figures import SMALL_GROUP, Figures
+from evenface.auditing.figures import SMALL_GROUP, Figures, pools_frames
 from evenface.auditing.grouping import UNKNOWN
 from evenface.auditing.wording import (
     FIGURE_NAMES,
@@ -75,7 +75,7 @@ def _ranking(result: Figures) -> Iterator[str]:
         missing, lost = ("forged", "miss rate") if result["genuine"] else ("genuine", "false-alarm rate")
         yield f"The set has no {missing} faces, so there is no AUC and no {lost}."
         return
-    pooled = result["video_auc"] is not None and result["video"]["videos"] < result["faces"]
+    pooled = result["video_auc"] is not None and pools_frames(result)
     yield (
         f"Its AUC is {decimal(result['auc'])} ({span(result['intervals']['auc'], decimal)})"
         + (f" per face and {decimal(result['video_auc'])} per video" if pooled else "")
@@ -96,7 +96,7 @@ def _prevalence(result: Figures) -> Iterator[str]:
 
 def _extremes(groups: dict[str, Figures], rate: str) -> str:
     """The groups with the lowest and the highest rate; empty if they are alike."""
-    known = sorted(
+    known: list[tuple] = sorted(
         (
             (group[rate], name, *group["counts"][rate])
             for name, group in groups.items()
@@ -121,25 +121,30 @@ def _groups(result: Figures) -> Iterator[str]:
                 continue
             ends = _extremes(result["by"][column], rate)
             sentence = f"{opening}, {errors} " + (f"run from {ends}." if ends else "are level.")
-            points = f"{100 * interval[1]:.1f} points"
+            points = f"{100 * interval[1]:.3g} points"
             if interval[0] > 0:
                 yield f"{sentence} The groups differ by more than chance explains."
             else:
-                yield f"{sentence} That is within chance, yet the gap could be {points}."
-        if gaps["small"] and gaps["groups"] > 1:
-            yield (
-                f"{opening}, the rates say little for {len(gaps['small'])} of {gaps['groups']} groups, with "
-                f"under {SMALL_GROUP} independent genuine or forged cases."
-            )
+                yield f"{sentence} No gap is proven, though one of up to {points} is possible."
+    small = [
+        f"{len(gaps['small'])} of {gaps['groups']} by {column_name(column)}"
+        for column, gaps in result["group_fairness"].items()
+        if gaps["small"] and gaps["groups"] > 1
+    ]
+    if small:
+        yield (
+            f"Some groups have under {SMALL_GROUP} independent genuine or forged cases, so their rates say "
+            f"little: {', '.join(small)}."
+        )
 
 
 def _skipped(result: Figures) -> Iterator[str]:
     if not result["skipped"]:
         return
-    sentence = f"{counted(result['skipped'], 'file')} got no score, so no rate includes them."
+    sentence = f"{counted(result['skipped'], 'file')} got no score, and so no part in any rate."
     for column, groups in result["by"].items():
         name, most = max(groups.items(), key=lambda item: item[1]["skipped"], default=("", {"skipped": 0}))
-        if len(groups) > 1 and most["skipped"] and name != UNKNOWN and "+" not in column:
+        if len(groups) > 1 and most["skipped"] > 1 and name != UNKNOWN and "+" not in column:
             sentence += (
                 f" By {column}, {name} lost most: {most['skipped']:,}, beside {counted(most['faces'], 'face')} scored."
             )

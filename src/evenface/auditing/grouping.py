@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ def groupings(table: pd.DataFrame, skipped: pd.DataFrame, by: Sequence[str] | No
     singles = list(dict.fromkeys(column for request in asked for column in request))
     unasked = [(column,) for column in ALWAYS if (rows[column] != "").any()]
     if by is None:
-        unasked += [(c,) for c in group_columns(table) if 1 < rows[c].nunique() <= MOST_GROUPS_UNASKED]
+        unasked += [(c,) for c in sorted(group_columns(table)) if 1 < rows[c].nunique() <= MOST_GROUPS_UNASKED]
     required = [*((column,) for column in singles), *asked]
     pairs = combinations([request[0] for request in asked if len(request) == 1], 2)
 
@@ -85,5 +86,5 @@ def _one_spelling(values: pd.Series, column: str) -> pd.Series:
         return values
     spellings = values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     commonest: dict[str, str] = {}
-    names = {text: commonest.setdefault(text.casefold(), text) for text in spellings}
+    names = {text: commonest.setdefault(normalize("NFKC", text).casefold().rstrip("."), text) for text in spellings}
     return values if len(commonest) == len(names) else values.map(names)

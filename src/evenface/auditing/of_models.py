@@ -19,6 +19,7 @@ from evenface.auditing.wording import percent
 from evenface.data.faceset import FaceSet
 from evenface.metrics.detection import Ranking
 from evenface.model.calibration import DEFAULT_RATE
+from evenface.model.file import SHIPPED
 from evenface.model.model import Model
 from evenface.support.errors import UsageError
 from evenface.support.progress import Progress
@@ -51,7 +52,10 @@ def audit_models(
 def _names(models: Sequence[Model]) -> list[str]:
     """Short names that tell the models apart. A run's model.safetensors goes by its folder."""
     paths = [Path(model.path or "unsaved").absolute() for model in models]
-    names = [path.parent.name if path.stem == "model" else path.stem for path in paths]
+    names = [
+        "the shipped model" if path == SHIPPED else path.parent.name if path.stem == "model" else path.stem
+        for path in paths
+    ]
     return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
 
 

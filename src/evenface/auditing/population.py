@@ -104,4 +104,4 @@ def _with_video_names(table: pd.DataFrame) -> pd.DataFrame:
 
 def _without_frame_names(table: pd.DataFrame) -> pd.DataFrame:
     """A name such as 000.png recurs in every video, and must not join them into one unit."""
-    return table.assign(file=table.get("file", table["path"]).mask(table["video"] != "", ""))
+    return table.assign(**{c: table[c].mask(table["video"] != "", "") for c in ("path", "file") if c in table})

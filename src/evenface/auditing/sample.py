@@ -50,7 +50,7 @@ class Sample:
         rows = np.sort(np.argsort(keys, kind="stable")[:limit])
         table = population.table.iloc[rows]
         source = table["source"].mask(table["source"] == "", table["video"])
-        sources = numbered(table.assign(source=source.mask(source == "", table["hash"])), ["dataset", "source"])
+        sources = numbered(table.assign(source=source.mask(source == "", table["hash"])), ["source"])
         return cls(rows, table["path"].tolist(), population.fake[rows], population.units[rows], sources)
 
     def __len__(self) -> int:

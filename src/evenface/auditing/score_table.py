@@ -38,24 +38,11 @@ class ScoreTable:
 
     @property
     def has_score(self) -> NDArray[np.bool_]:
-        return ~np.isnan([detector.values for detector in self.detectors]).any(0)
+        return np.isfinite(sum(detector.values for detector in self.detectors))
 
     def skipped(self) -> pd.DataFrame:
         rows = self.rows[~self.has_score]
         return rows.assign(reason=rows["reason"].replace("", "no score") if "reason" in rows else "no score")
-
-
-def read_scores(path: PathLike) -> pd.DataFrame:
-    """The rows that have a score: `label` (1 is fake), `logit`, and as text any other filled column.
-
-    `model` is the fingerprint of the model that gave the scores, if `evaluate` saved them.
-    """
-    table = read_score_table(path)
-    first = table.detectors[0]
-    rows = table.rows.loc[:, (table.rows != "").any()].assign(logit=first.logits)
-    if first.fingerprint:
-        rows["model"] = first.fingerprint
-    return rows[table.has_score].reset_index(drop=True)
 
 
 def read_score_table(path: PathLike, manifest: pd.DataFrame | None = None, folders: Sequence[Path] = ()) -> ScoreTable:

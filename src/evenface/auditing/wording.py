@@ -28,16 +28,16 @@ DECIMALS = {
     "f_eo",
 }
 
-# The name of each alteration, and how one of its levels is written.
+# The name of each alteration, how one of its levels is written, and what the levels measure.
 ALTERATION_NAMES = {
-    "jpeg": ("JPEG", "quality {:g}"),
-    "blur": ("Blur", "σ {:g} px"),
-    "hsv": ("Hue, saturation, value", "±{:g}%"),
-    "brightness_contrast": ("Brightness, contrast", "±{:g}%"),
-    "rotation": ("Rotation", "±{:g}°"),
-    "downscale": ("Downscaling", "1/{:g}"),
-    "noise": ("Noise", "σ {:g}/255"),
-    "pgd": ("PGD attack", "{:g}/255"),
+    "jpeg": ("JPEG", "quality {:g}", "Quality"),
+    "blur": ("Blur", "σ {:g} px", "σ in pixels"),
+    "hsv": ("Hue, saturation, value", "±{:g}%", "Change in percent"),
+    "brightness_contrast": ("Brightness, contrast", "±{:g}%", "Change in percent"),
+    "rotation": ("Rotation", "±{:g}°", "Degrees"),
+    "downscale": ("Downscaling", "1/{:g}", "Times smaller"),
+    "noise": ("Noise", "σ {:g}/255", "σ in levels of 255"),
+    "pgd": ("PGD attack", "{:g}/255", "Largest change in levels of 255"),
 }
 
 
@@ -58,7 +58,7 @@ def writer(figure: str) -> Callable[[float], str]:
 
 
 def difference_writer(figure: str) -> Callable[[float], str]:
-    return "{:+.3f}".format if figure in DECIMALS else lambda share: f"{100 * share:+.1f} points"
+    return "{:+z.3f}".format if figure in DECIMALS else lambda share: f"{100 * share:+z.2f} points"
 
 
 def span(interval: Sequence[float], write: Callable[[float], str] = percent) -> str:
@@ -70,7 +70,7 @@ def counted(count: int, singular: str, plural: str = "") -> str:
 
 
 def alteration(kind: str, level: float) -> str:
-    name, pattern = ALTERATION_NAMES[kind]
+    name, pattern, _ = ALTERATION_NAMES[kind]
     return f"{name} {pattern.format(level)}"
 
 

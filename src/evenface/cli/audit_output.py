@@ -22,7 +22,7 @@ def print_audit(whole: dict[str, Any]) -> None:
     console = Console(width=None if sys.stdout.isatty() else WIDTH_IN_A_FILE, highlight=False)
     console.print(_text(data_line(whole)))
     for result in each_result(whole):
-        console.print(_text(f"\n{result['name']}", "bold"))
+        console.print(_text(f"\nAudit of {result['name']}", "bold"))
         console.print(_text(threshold_line(result)))
         for table in audit_tables.main_tables(result):
             _print_table(console, table)

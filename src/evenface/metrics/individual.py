@@ -31,9 +31,13 @@ def disagreement(pairs: tuple[NDArray, NDArray], flagged: NDArray[np.bool_]) -> 
 def worst_served(people: NDArray, flagged: NDArray[np.bool_]) -> dict[str, Any] | None:
     """The mean false-alarm rate of the worst tenth of people, given the verdicts on their genuine files.
 
-    `by_chance` is that figure when the same alarms are dealt out among the files at random.
+    `by_chance` is that figure when the same alarms are dealt out among the files at random. People with
+    one file count only if no two have more: their rates are 0 or 1, and would fill the worst tenth.
     """
     _, numbers, files = np.unique(people, return_inverse=True, return_counts=True)
+    alarms = np.bincount(numbers, flagged).astype(int)
+    if np.count_nonzero(several := files > 1) > 1:
+        files, alarms = files[several], alarms[several]
     if len(files) < 2:
         return None
     worst = ceil(WORST_SHARE * len(files))
@@ -42,13 +46,13 @@ def worst_served(people: NDArray, flagged: NDArray[np.bool_]) -> dict[str, Any] 
         return np.sort(rates)[..., -worst:].mean(-1)
 
     sizes, rounds = np.sort(files), int(np.clip(MOST_DRAWS // len(files), 10, 1000))
-    dealt = np.random.default_rng(0).multivariate_hypergeometric(sizes, flagged.sum(), rounds)
+    dealt = np.random.default_rng(0).multivariate_hypergeometric(sizes, alarms.sum(), rounds)
     by_chance = worst_mean(dealt / sizes)
     return {
         "people": len(files),
-        "files": len(people),
+        "files": int(files.sum()),
         "worst": worst,
-        "false_alarm_rate": float(worst_mean(np.bincount(numbers, flagged) / files)),
+        "false_alarm_rate": float(worst_mean(alarms / files)),
         "by_chance": float(by_chance.mean()),
         "chance_interval": np.quantile(by_chance, [ALPHA / 2, 1 - ALPHA / 2]).tolist(),
     }

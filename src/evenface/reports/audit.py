@@ -72,7 +72,7 @@ def _section(result: Figures, population: Population, detector: Scored) -> dict[
         "individual": audit_tables.individual(result),
         "robustness": robustness and audit_tables.robustness(robustness),
         "curves": [
-            plot_uri(partial(audit_plots.robustness_curves, robustness=robustness, kind=kind), height=3)
+            plot_uri(partial(audit_plots.robustness_curves, robustness=robustness, kind=kind), 4, 2.9)
             for kind in (robustness["alterations"] if robustness else ())
         ],
     }

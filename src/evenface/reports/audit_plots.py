@@ -26,7 +26,7 @@ def _label(name: str) -> str:
 
 
 def roc(axes: Axes, fake: NDArray, detectors: Sequence[Scored]) -> None:
-    rates = np.geomspace(1 / max(np.count_nonzero(~fake), 10), 1, CURVE_POINTS)
+    rates = np.geomspace(1 / max(int((~fake).sum()), 10), 1, CURVE_POINTS)
     for detector in detectors:
         curve = Ranking.of(fake, detector.values).curve
         caught = curve.tpr[np.searchsorted(curve.fpr, rates * (1 + 1e-9), side="right") - 1]
@@ -57,7 +57,7 @@ def distributions(axes: Axes, fake: NDArray, detector: Scored) -> None:
         axes.axvline(detector.threshold, color="black", linestyle="--", linewidth=1, label="threshold")
     axes.set(xlabel=f"{detector.scale.capitalize()} (higher means forged)", ylabel="Share of the class")
     axes.yaxis.set_major_formatter(PERCENT)
-    axes.legend()
+    axes.figure.legend(loc="outside upper center", ncols=3)
 
 
 def group_bars(axes: Axes, groups: dict[str, Figures], rate: str, promised: float | None) -> None:
@@ -89,9 +89,9 @@ def robustness_curves(axes: Axes, robustness: Figures, kind: str) -> None:
             axes.fill_between(places, *bounds.T, color=colour, alpha=0.15, linewidth=0)
     if levels[0]["auc"] is not None:
         axes.plot([level["auc"] for level in levels], ".--", color=GREY, label="AUC", clip_on=False)
-    name, pattern = ALTERATION_NAMES[kind]
+    name, _, unit = ALTERATION_NAMES[kind]
     axes.set_xticks(places, ["none", *(f"{level['level']:g}" for level in altered)])
-    axes.set(title=name, ylim=(0, 1), xlabel=pattern.format(0).replace("0", "x"))
+    axes.set(title=name, ylim=(0, 1), xlabel=unit)
     axes.yaxis.set_major_formatter(PERCENT)
     if axes.lines:
-        axes.figure.legend(loc="outside lower center", ncols=3)
+        axes.figure.legend(loc="outside lower center", ncols=3, columnspacing=1)

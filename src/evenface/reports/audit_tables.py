@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evenface.auditing.figures import SMALL_GROUP, Figures
+from evenface.auditing.figures import SMALL_GROUP, Figures, pools_frames
 from evenface.auditing.wording import (
     FIGURE_NAMES,
     NOTHING,
@@ -62,16 +62,12 @@ def main_tables(result: Figures) -> Iterator[Table]:
     yield from (groups(result, column) for column in shown_columns(result))
     yield individual(result)
     if result["robustness"]:
-        yield robustness(result["robustness"])
+        yield robustness(result["robustness"], brief=True)
 
 
 def shown_columns(result: Figures) -> list[str]:
     """A single group would only repeat the overall figures."""
     return [column for column, named in result["by"].items() if len(named) > 1]
-
-
-def pools_frames(figures: Figures) -> bool:
-    return bool(figures["video"]) and figures["video"]["videos"] < figures["faces"]
 
 
 def detection(result: Figures) -> Table:
@@ -103,9 +99,9 @@ def groups(result: Figures, column: str) -> Table:
     rows = [
         [
             Cell(name, "small group" if group["small"] else ""),
+            *(_figure(group, figure) for figure in names),
             Cell(f"{group['faces']:,}"),
             Cell(f"{group['skipped']:,}"),
-            *(_figure(group, figure) for figure in names),
         ]
         for name, group in named.items()
     ]
@@ -114,10 +110,11 @@ def groups(result: Figures, column: str) -> Table:
         notes.append(f"A small group has under {SMALL_GROUP} independent genuine or forged cases.")
     if column == "method":
         notes.append("A method's AUC sets its forgeries against the genuine faces of their dataset.")
-    for label, kind in (("genuine", "false alarms"), ("forged", "misses")):
-        if result[label] and (lacking := result["group_fairness"].get(column, {}).get(f"without_{label}")):
+    fairness = result["group_fairness"].get(column, {})
+    for label, kind, gap in (("genuine", "false alarms", "g_fpr"), ("forged", "misses", "g_tpr")):
+        if fairness.get(gap) is not None and (lacking := fairness[f"without_{label}"]):
             notes.append(f"Left out of the gaps in {kind}, having no {label} faces: {', '.join(lacking)}.")
-    header = ["Group", "Faces", "Skipped", *(FIGURE_NAMES[name] for name in names)]
+    header = ["Group", *(FIGURE_NAMES[name] for name in names), "Faces", "Skipped"]
     return Table(f"By {column_name(column)}", header, rows, " ".join(notes))
 
 
@@ -133,7 +130,7 @@ def gaps(result: Figures, column: str) -> Table:
 
 def individual(result: Figures) -> Table:
     measures = result["individual_fairness"]
-    points = {"Value": measures} | (
+    points = {"At its threshold": measures} | (
         {"At equal error rates": measures["at_equal_error"]} if measures["at_equal_error"] else {}
     )
 
@@ -169,7 +166,8 @@ def individual(result: Figures) -> Table:
     return Table("Individual fairness", ["Measure", *points], measured, note)
 
 
-def robustness(measured: Figures) -> Table:
+def robustness(measured: Figures, *, brief: bool = False) -> Table:
+    """A `brief` one fits a terminal: it has no intervals, losses or gaps."""
     clean = measured["clean"]
     levels = [("Unaltered", clean)] + [
         (alteration(kind, level["level"]), level) for kind, steps in measured["alterations"].items() for level in steps
@@ -181,10 +179,12 @@ def robustness(measured: Figures) -> Table:
         "logit_sd": "Logits' deviation",
     }
     columns = [column for column, gap in clean["group_fairness"].items() if gap["g_fpr"] is not None]
+    if brief:
+        fairness, columns = dict([*fairness.items()][:1]), []
     rows = [
         [
             Cell(title),
-            *(_figure(level, name, count=False) for name in names),
+            *(_figure(level, name, count=False, interval=not brief) for name in names),
             *(_figure(level["individual_fairness"], name, count=False, interval=False) for name in fairness),
             *(_figure(level["group_fairness"][column], "g_fpr", interval=False) for column in columns),
         ]
@@ -210,7 +210,7 @@ def comparison(compared: Figures) -> Table:
         if name in compared["differences"]
     ]
     return Table(
-        f"{compared['name']} minus {compared['against']}",
+        f"{compared['name']} compared with {compared['against']}",
         ["Figure", "Difference", "Paired 95% interval"],
         rows,
     )

@@ -3,16 +3,18 @@
 import io
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from evenface.reports.page import data_uri
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#59636e"
-STYLE = {
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]),
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from evenface.cli.options import Device, FaceModel, Frames, Json, Precision, Report
+from evenface.cli.options import Device, FaceModel, Frames, Json, Plugins, Precision, Report
+from evenface.cli.plugins import use_plugins
 
 
 def command(
@@ -55,12 +56,14 @@ def command(
     face_model: FaceModel = None,
     device: Device = None,
     precision: Precision = "auto",
+    plugins: Plugins = None,
 ) -> None:
     """Audit a detector: accuracy, false alarms, fairness and robustness."""
     from evenface.api.evaluate import evaluate
     from evenface.cli.audit_output import print_audit, say_failures, say_warnings
     from evenface.support.progress import say
 
+    use_plugins(plugins)
     result = evaluate(
         manifests,
         model=models,
