@@ -84,10 +84,11 @@ def test_both_views_get_their_residual():
         torch.testing.assert_close(2 * draws[name] - 1, view + NoiseResidual()(view)[:, [2, 0, 1]])
 
 
-@torch.no_grad()
-def test_the_first_tenth_of_the_run_is_cross_entropy_alone():
+def test_in_the_first_tenth_of_the_run_the_backbone_learns_from_cross_entropy_alone():
     detector = tiny_detector("dcl").eval()
     batch = detector.prepare_batch(make_batch(4))
     early, late = (detector.training_pass(batch.with_shared(step=torch.tensor(step))) for step in (1, 2))
-    assert not any(early.terms.values()) and all(late.terms.values())
+    weights = [detector.first_layer().weight, detector.embedding.weight]
+    for output, reached in ((early, [False, True]), (late, [True, True])):
+        assert [gradient.any() for gradient in torch.autograd.grad(sum(output.terms.values()), weights)] == reached
     torch.testing.assert_close(late.losses, early.losses / 2)

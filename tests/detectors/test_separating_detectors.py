@@ -8,9 +8,11 @@ from helpers.networks import settled, tiny_detector
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenface.addons.assembly import batch_needs
 from evenface.detectors.pg_fdd import group_margins
 from evenface.detectors.ucf import Decoder, partners, shuffled_within, triplets
 from evenface.layers.adain import adain
+from evenface.recipes.loading import load_recipe
 
 
 def test_adain_takes_the_statistics_of_its_style_so_the_fused_map_pools_to_the_common_one():
@@ -86,3 +88,10 @@ def test_pg_fdd_trains_its_scoring_head_on_the_worst_group():
     output = detector.training_pass(batch)
     losses = F.binary_cross_entropy_with_logits(detector(batch.images), batch.targets, reduction="none")
     torch.testing.assert_close(output.terms["group-fairness"], max(losses[::2].mean(), losses[1::2].mean()))
+
+
+@pytest.mark.parametrize(
+    ("typed", "columns"), [("age", ("age",)), ("age, Skin", ("age", "skin")), ("[Age, skin, age]", ("age", "skin"))]
+)
+def test_group_columns_as_people_type_them(typed, columns):
+    assert batch_needs(load_recipe("pg-fdd", [f"network.groups={typed}"]))["pg-fdd"].groups == columns

@@ -13,6 +13,7 @@ from evenface.detectors.two_class import TwoClassDetector
 from evenface.layers.backbones import as_feature_map
 from evenface.layers.blocks import full_precision
 from evenface.layers.high_pass import NoiseResidual
+from evenface.layers.modes import evaluating
 from evenface.layers.momentum import MomentumCopy
 from evenface.layers.signature import signature_maps
 from evenface.recipes.settings import Options, Share
@@ -112,7 +113,7 @@ class Dcl(TwoClassDetector):
         temperature: PositiveFloat = 0.07
         queue: Annotated[int, Field(ge=HARD_KEYS)] = 32768
         warmup: Share = 0.1
-        """The share of the run that trains on cross-entropy alone."""
+        """The share of the run in which the backbone trains on cross-entropy alone."""
         residual: Share = 0.5
         """The chance that both views get their high-pass residual added."""
         tiles: Share = 0.75
@@ -127,10 +128,9 @@ class Dcl(TwoClassDetector):
             self.high_pass = NoiseResidual()
             self.embedding = Embedding(self.backbone.num_features, 1, 1)
             self.key_encoder = MomentumCopy(KeyEncoder(self.backbone, self.embedding), self.settings.momentum)
-            with torch.no_grad():
+            with evaluating(self.key_encoder):
                 side = build.recipe.image_size
-                width = self.key_encoder.eval()(torch.zeros(1, 3, side, side)).shape[1]
-            self.key_encoder.train()
+                width = self.key_encoder(torch.zeros(1, 3, side, side)).shape[1]
             self.hard_keys = HardKeys(self.settings.queue, width)
 
     @classmethod
@@ -151,16 +151,18 @@ class Dcl(TwoClassDetector):
         output = self.run(batch.draws["dcl_queries"])
         maps, temperature = output.feature_map, self.settings.temperature
         assert maps is not None
-        queries = self.embedding(maps)
+        contrasting = batch.shared["step"] >= self.contrast_from
+        # In the warm-up the embedding learns by itself. Left without a gradient, it would decay to nothing.
+        queries = self.embedding(torch.where(contrasting, maps, maps.detach()))
         with torch.no_grad():
             keys = self.key_encoder(self.front_end(batch.draws["dcl_keys"]))
         with full_precision(maps):
             across = self.hard_keys.contrast(queries, keys, batch.labels, temperature)
             fakes, reals = within_image_losses(maps, batch.draws["dcl_masks"], batch.labels, temperature)
 
-        share = 0.5 * (batch.shared["step"] >= self.contrast_from)
+        share = 0.5 * contrasting
         output.losses = (1 - share) * binary_losses(output.logits, batch.targets)
-        output.terms = {"across-images": share * across, "within-images": share * 0.1 * (fakes + 0.01 * reals)}
+        output.terms = {"across-images": 0.5 * across, "within-images": share * 0.1 * (fakes + 0.01 * reals)}
         output.saved = {"keys": keys, "labels": batch.labels}
         return output
 

@@ -49,7 +49,7 @@ class DisGrl(Detector):
             GatedMerge(before + width, width)
             for before, width in ((bottleneck, coarse), (coarse, medium), (medium, fine))
         )
-        self.to_graph, self.graph = conv_norm_relu(fine, guide), SimilarityGraph(guide)
+        self.to_graph, self.similarity = conv_norm_relu(fine, guide), SimilarityGraph(guide)
         # The authors end these in a ReLU, which can't reach the darker half of a picture in [−1, 1].
         self.painters = nn.ModuleList(conv_norm_relu(width, 3)[:-1] for width in (guide, fine))
         self.attention = ErrorAttention(attended)
@@ -67,7 +67,7 @@ class DisGrl(Detector):
         decoded = bottleneck = run_links(self.backbone, self.to_bottleneck, x)
         for merge in self.decoder:
             decoded = merge(decoded, skips.pop())
-        sources = (self.graph(self.to_graph(decoded), skips.pop()), decoded)
+        sources = (self.similarity(self.to_graph(decoded), skips.pop()), decoded)
         rebuilt = [stretch(paint(source).float(), images) for paint, source in zip(self.painters, sources, strict=True)]
         errors = torch.stack([picture - (2 * images - 1) for picture in rebuilt]).abs()
 

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from evenface.detectors.base import Build
+from evenface.layers.modes import evaluating
 from evenface.layers.stages import CHAINS, Link, chain, run_links
 from evenface.support.errors import UsageError
 
@@ -45,7 +46,5 @@ def cut_at(links: list[Link], *cuts: int) -> list[list[Link]]:
 @torch.no_grad()
 def side_after(backbone: nn.Module, links: list[Link], image_size: int) -> int:
     """The side of the map that the first layers give. A batch of no images costs nothing."""
-    training = backbone.training
-    side = run_links(backbone.eval(), links, torch.zeros(0, 3, image_size, image_size)).shape[2]
-    backbone.train(training)
-    return side
+    with evaluating(backbone):
+        return run_links(backbone, links, torch.zeros(0, 3, image_size, image_size)).shape[2]

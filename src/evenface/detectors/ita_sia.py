@@ -18,8 +18,8 @@ def self_information(x: Tensor) -> tuple[Tensor, Tensor]:
     """`x` weighted by how much each value differs from its neighbours in space and channel, and those differences."""
     values = x.detach().float()
     in_space = 9 * (values - F.avg_pool2d(values, 3, stride=1, padding=1))
-    in_channels = sum(values - values.roll(-step, 1) for step in range(1, NEIGHBOURING_CHANNELS + 1))
-    differences = in_space.abs() + abs(in_channels) / 2
+    in_channels = NEIGHBOURING_CHANNELS * values - sum(values.roll(-1 - n, 1) for n in range(NEIGHBOURING_CHANNELS))
+    differences = in_space.abs() + in_channels.abs() / 2
     surprise = differences / (2 * differences.mean((1, 2, 3), keepdim=True) + 1e-8)
     channel_weights = 1 - torch.log((-surprise).exp() + 0.1).mean((2, 3), keepdim=True)
     return x * ((1 + surprise.sigmoid()) * channel_weights).to(x.dtype), surprise

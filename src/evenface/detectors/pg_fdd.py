@@ -1,11 +1,11 @@
 """Lin, He, Ju, Wang, Ding and Hu, Preserving Fairness Generalization in Deepfake Detection, CVPR 2024."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 import torch
 import torch.nn.functional as F
-from pydantic import Field, NonNegativeFloat
+from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from evenface.data.batch import Batch, Needs
@@ -13,12 +13,11 @@ from evenface.detectors.base import DETECTORS, Build, Output, binary_losses
 from evenface.detectors.ucf import Encoder, Ucf, class_head, projection
 from evenface.layers.adain import adain
 from evenface.layers.blocks import FakeMinusReal
-from evenface.layers.cvar import group_cvar
+from evenface.layers.cvar import Alpha, group_cvar
+from evenface.recipes.columns import Columns
 from evenface.recipes.settings import Share
 
 MARGIN_SCALE = 30.0
-Alpha = Annotated[float, Field(gt=0, le=1)]
-Columns = Annotated[tuple[str, ...], Field(min_length=1)]
 
 
 def group_margins(counts: tuple[int, ...]) -> Tensor:
