@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 from evenface.addons.objective import Objective
 
-ALL = {"network.alpha": 1, "network.relative": False}
+ALL = {"network.alpha": 1}
 
 
 def test_the_four_losses_are_the_papers():
@@ -38,8 +38,8 @@ def test_the_four_losses_are_the_papers():
     )
 
 
-def test_on_other_backbones_the_scale_of_the_features_does_not_matter():
-    objective, terms = tiny("cdn", {"network.alpha": 1, "network.layers": "second"}), []
+def test_relative_errors_ignore_the_scale_of_the_features():
+    objective, terms = tiny("cdn", ALL | {"network.relative": True, "network.layers": "second"}), []
     for _ in range(2):
         loss = first_pass(objective, small_batch(labels=[0, 0, 1]))[1]
         terms.append(loss.terms["domain"])
@@ -52,7 +52,7 @@ def test_on_other_backbones_the_scale_of_the_features_does_not_matter():
 
 
 def test_only_restyled_reals_are_aligned():
-    objective = tiny("cdn", ALL | {"network.alpha": 0.3, "network.restyle": "both"})
+    objective = tiny("cdn", {"network.alpha": 0.3, "network.restyle": "both"})
     chances = torch.tensor([0.9, 0.9, 0.2, 0.9, 0.0, 0.1, 0.1, 0.1])
     loss = objective.loss(objective.begin_step(small_batch(), 0).with_draws(style_chances=chances))
     content = objective.detector.follower(2 * loss.output.reconstruction[2:3] - 1)

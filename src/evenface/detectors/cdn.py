@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import torch
 from pydantic import NonNegativeFloat
-from timm.models.xception import Xception
 from torch import Tensor, nn
 
 from evenface.data.batch import Batch
@@ -36,9 +35,9 @@ class Cdn(Reconstructing):
         intrinsic_weight: NonNegativeFloat = 0.1
         domain_weight: NonNegativeFloat = 0.1
         boundary_weight: NonNegativeFloat = 0.1
-        relative: bool | None = None
-        """Divide the intrinsic and domain errors by their targets' mean square. The paper's weights are for
-        Xception, and other backbones' features can be many times larger, so by default those do."""
+        relative: bool = False
+        """Divide the intrinsic and domain errors by their targets' mean square. As the paper has them, they grow
+        with the size of the backbone's features."""
 
     def __init__(self, build: Build) -> None:
         super().__init__(build)
@@ -49,9 +48,6 @@ class Cdn(Reconstructing):
         self.restyler = Restyler(self.settings, self.backbone, self.first_layer())
         self._styles: Slot[list[Tensor]] = Slot()
         self._style_depth = 0
-        self._relative = self.settings.relative
-        if self._relative is None:
-            self._relative = not isinstance(self.backbone, Xception)
         for layer in self.restyler.layers:
             self.follower.twin(layer).register_forward_hook(self._note_style)
             self._style_depth = next(i for i, part in enumerate(encoder, 1) if layer in part.modules())
@@ -99,7 +95,7 @@ class Cdn(Reconstructing):
 
     def _errors(self, found: Tensor, target: Tensor) -> Tensor:
         errors = squared_errors(found, target)
-        return errors / (target.float().square().flatten(1).mean(1) + 1e-6) if self._relative else errors
+        return errors / (target.float().square().flatten(1).mean(1) + 1e-6) if self.settings.relative else errors
 
     def _follow(self, images: Tensor, rows: Tensor, depth: int) -> tuple[Tensor, list[Tensor]]:
         """The follower's map after `depth` layers, and the means and deviations of the restyled ones."""
