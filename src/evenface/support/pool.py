@@ -24,7 +24,6 @@ def ordered_map(
     *,
     workers: int | None = None,
     cluster: str | None = None,
-    threads: bool = True,
 ) -> Generator[R, None, None]:
     """`function(item)` for each item, in order, taking items only a little ahead of the results.
 

@@ -14,7 +14,8 @@ MOST_METHODS = 20
 
 
 def read(download: Download) -> list[Row]:
-    rows, unlabelled = [], []
+    rows: list[Row] = []
+    unlabelled = []
     for match in download.matching(f"{PICTURE}|{VIDEO}"):
         path = PurePosixPath(match.string).relative_to(download.root.as_posix())
         labels, split, below = _read_folders(path.parts[:-1])
