@@ -96,7 +96,7 @@ def study(
         return StudyResult(run_records(plan, runs), missing, failures=failures)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):  # shards take turns, so the last to write has seen every run
-        sheets = write_results(plan, bench, folder)
+        sheets = write_results(plan, bench, Path(name).stem, folder)
     tables = {sheet.name: records(sheet) for sheet in sheets}
     return StudyResult(run_records(plan, runs), missing, folder, tables, "\n".join(map(markdown, sheets)), failures)
 

@@ -1,9 +1,9 @@
 """What a study's YAML file may say, and reading one."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from evenface.recipes.loading import check_settings, merge, read_yaml
 from evenface.recipes.settings import Options
@@ -14,11 +14,14 @@ BUILTIN = Path(__file__).parent / "builtin"
 GENUINE_ONLY, OTHERS = "genuine-only", "others"
 """In a table's `test`: a column for each further dataset given, without fakes or with them."""
 
-Names = Annotated[list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
+PictureKind = Literal["roc", "reconstructions", "grad-cam", "t-sne", "landscape"]
+OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+Names = Annotated[list[str], OneOrMore]
 Seeds = Annotated[
     list[NonNegativeInt],
-    BeforeValidator(lambda given: list(range(min(given, 1001))) if isinstance(given, int) else given),
+    BeforeValidator(lambda given: list(range(min(given, 1001))) if type(given) is int else given),
     Field(min_length=1, max_length=1000),
+    AfterValidator(lambda seeds: list(dict.fromkeys(seeds))),  # a seed given twice would shrink the spread
 ]
 
 
@@ -41,6 +44,8 @@ class Row(Part):
     settings: dict[str, Any] = Field(default_factory=dict)
     settings_on: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Further settings by the name of the training set."""
+    first_phase: dict[str, Any] | None = None
+    """The run starts from the model that these changes to its recipe give."""
 
 
 class Published(Part):
@@ -53,6 +58,13 @@ class Published(Part):
     """Those that the paper gives, if not all of the table's."""
     values: dict[str, list[float | None]]
     """For each line, its figures as printed, column by column."""
+
+    def places(self, groups: list[str], measures: list[str]) -> list[tuple[str, str]]:
+        """The test set and the measure of each of a line's figures."""
+        places = [(group, measure) for group in groups for measure in self.measures or measures]
+        if wrong := [label for label, values in self.values.items() if len(values) != len(places)]:
+            raise UsageError(f"{wrong[0]} needs {len(places)} published figures, with null where there is none.")
+        return places
 
 
 class Table(Part):
@@ -67,18 +79,20 @@ class Table(Part):
     """A column's own training set, where that isn't the set it tests on."""
     alterations: Names = Field(default_factory=list)
     measures: Names = ["auc"]  # noqa: RUF012
-    cross_average: bool = False
-    """Add the mean over the columns that a line wasn't trained on."""
+    average: bool = False
+    """Add the mean over the named columns, leaving out the one that a line in `train` was trained on."""
     plot: Literal["bars", "sweep"] = "bars"
-    pictures: Names = Field(default_factory=list)
+    pictures: Annotated[list[PictureKind], OneOrMore] = Field(default_factory=list)
     note: str = ""
     published: Published | None = None
 
-    @model_validator(mode="after")
-    def _has_columns(self) -> Self:
-        if self.kind != "sizes" and not (self.test and self.measures):
-            raise ValueError("a table needs `test` and at least one measure")
-        return self
+    @property
+    def named_columns(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.test) if name not in (GENUINE_ONLY, OTHERS)]
+
+    @property
+    def average_columns(self) -> list[str]:
+        return ["Cross average" if self.train else "Average"] * self.average
 
 
 class Scale(Part):
@@ -111,8 +125,12 @@ def load_study(study: PathLike, changes: dict[str, Any] | None = None) -> Study:
     """A built-in study or a YAML file. Every study knows the public datasets' names and sets."""
     settings = merge(read_yaml(BUILTIN / "_datasets.yaml"), _read(str(study), Path(), ())) | (changes or {})
     loaded = check_settings(Study, settings)
-    for table in loaded.tables.values():
-        if absent := [name for name in table.rows if name not in loaded.rows]:
+    for name, table in loaded.tables.items():
+        if table.kind != "sizes" and not (table.test and table.measures):
+            raise UsageError(f"The table {name} needs `test`, the sets to test on, and at least one measure.")
+        if table.kind == "detection" and table.published:
+            table.published.places(table.named_columns + table.average_columns, table.measures)
+        if absent := [row for row in table.rows if row not in loaded.rows]:
             raise unknown("row", absent[0], loaded.rows)
         if table.kind != "triplets" and not loaded.rows:
             raise UsageError(f"The study {study} has no rows. Add one, such as `rows: {{plain: ori}}`.")

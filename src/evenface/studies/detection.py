@@ -2,19 +2,19 @@
 
 import statistics
 from collections.abc import Iterable
+from itertools import product
 
 from evenface.auditing.wording import counted, percent
 from evenface.studies.measures import MEASURES
 from evenface.studies.passes import Bench, NotMeasured, Trial
 from evenface.studies.plan import Grid, Line, Plan
+from evenface.studies.runs import Run
 from evenface.studies.sheet import Cell, Column, Sheet
-
-CROSS_AVERAGE = "Cross average"
 
 
 def detection_sheet(plan: Plan, grid: Grid, bench: Bench) -> Sheet:
     table = grid.table
-    groups = grid.columns + [CROSS_AVERAGE] * table.cross_average
+    groups = grid.columns + table.average_columns
     columns = [Column(group, key, MEASURES[key].quantity) for group in groups for key in grid.measures]
     trials = {
         (line, column): [Trial(bench, run, spot.test, line.alteration) for run in spot.runs]
@@ -23,13 +23,9 @@ def detection_sheet(plan: Plan, grid: Grid, bench: Bench) -> Sheet:
     lines = {line.label: _cells(grid, line, trials) for line in grid.lines}
     protocol = _protocol(plan, grid, bench, [trial for each in trials.values() for trial in each])
     sheet = Sheet(grid.name, table.title, columns, lines, protocol)
-    if published := table.published:
-        if plan.chosen:
-            published = published.model_copy(
-                update={"values": {k: v for k, v in published.values.items() if k in lines}}
-            )
-        named = [name for name in table.test if name in grid.columns] + [CROSS_AVERAGE] * table.cross_average
-        sheet.add_published(published, named, table.measures, _departures(plan, grid, bench))
+    if grid.published:
+        named = table.named_columns + table.average_columns
+        sheet.add_published(grid.published, named, table.measures, _departures(plan, grid, bench))
     return sheet
 
 
@@ -39,11 +35,11 @@ def _cells(grid: Grid, line: Line, trials: dict[tuple[Line, str], list[Trial]]) 
         for column in grid.columns
         for key in grid.measures
     }
-    for key in grid.measures if grid.table.cross_average else ():
-        others = [cells[column, key] for column in grid.columns if column != line.train]
+    for average, key in product(grid.table.average_columns, grid.measures):
+        others = [cells[column, key] for column in grid.table.named_columns if column != line.train]
         whole = all(cell.values and not cell.gap for cell in others)
         by_seed = zip(*(cell.values for cell in others), strict=False)
-        cells[CROSS_AVERAGE, key] = Cell([statistics.fmean(values) for values in by_seed] if whole else [])
+        cells[average, key] = Cell([statistics.fmean(values) for values in by_seed] if whole else [])
     return list(cells.values())
 
 
@@ -51,20 +47,13 @@ def _cell(key: str, trials: list[Trial]) -> Cell:
     cell, measure = Cell(), MEASURES[key]
     for trial in trials:
         try:
-            if not _is_scored(trial):
+            if not trial.is_scored:
                 raise NotMeasured
             if (value := measure.of(trial)) is not None:
                 cell.values.append(value * measure.quantity.scale)
         except NotMeasured:
             cell.gap = "failed" if trial.run.state == "failed" else "not run"
     return cell
-
-
-def _is_scored(trial: Trial) -> bool:
-    try:
-        return trial.run.model.exists() and bool(trial.scores)
-    except NotMeasured:
-        return False
 
 
 def _listed(things: Iterable[object]) -> str:
@@ -87,13 +76,17 @@ def _protocol(plan: Plan, grid: Grid, bench: Bench, trials: list[Trial]) -> list
             + (f"the mean ± standard deviation over {len(seeds)} seeds." if len(seeds) > 1 else "one seed, no spread."),
             *changed_settings(plan),
         ]
+    if twins := _twins(grid):
+        lines.append(f"Equal in their settings, and so the same runs: {twins}.")
     if grid.table.alterations:
         lines.append(f"Each line takes the same sample of at most {scale.robustness_faces:,} faces.")
     elif any(key.startswith(("l_", "neighbour", "flip")) for key in grid.measures):
         lines.append(f"Fairness is measured on at most {scale.fairness_faces:,} faces of a set.")
+    if grid.table.pictures:
+        lines.append("Pictures show the first seed.")
     if "logit_sd" in grid.measures:
         lines.append("L_naive and L* fall when the logits merely shrink, so read them beside the logits' SD.")
-    scored = [trial for trial in trials if _is_scored(trial)]
+    scored = [trial for trial in trials if trial.is_scored]
     if any(MEASURES[key].uses_threshold for key in grid.measures):
         lines.append(_threshold_line(bench.rate, scored))
     if leaks := {trial.test.name: int(trial.scores["seen"]) for trial in scored if trial.scores["seen"]}:
@@ -108,6 +101,14 @@ def _protocol(plan: Plan, grid: Grid, bench: Bench, trials: list[Trial]) -> list
     for run in dict.fromkeys(trial.run for trial in trials if trial.run.state == "failed"):
         lines.append(f"Failed, {plan.labels[run.folder]}: {run.failure.read_text(encoding='utf-8')}")
     return lines
+
+
+def _twins(grid: Grid) -> str:
+    """Rows that an override has made alike, such as one backbone for a table of backbones."""
+    rows: dict[Run, dict[str, None]] = {}
+    for (line, _), spot in grid.spots.items():
+        rows.setdefault(spot.runs[0], {})[line.row] = None
+    return _listed(" = ".join(names) for names in rows.values() if len(names) > 1)
 
 
 def _threshold_line(rate: float | None, scored: list[Trial]) -> str:

@@ -1,7 +1,6 @@
 """A sheet as Markdown, LaTeX and a table of numbers."""
 
 import re
-from itertools import groupby
 from typing import Any
 
 from evenface.studies.sheet import Sheet
@@ -33,11 +32,6 @@ def _body(sheet: Sheet) -> list[list[str]]:
     ]
 
 
-def groups(sheet: Sheet) -> list[tuple[str, int]]:
-    """Each test set, and how many columns it spans."""
-    return [(name, len(list(columns))) for name, columns in groupby(column.group for column in sheet.columns)]
-
-
 def _markdown_text(text: str) -> str:
     # An underscore inside a word, and a bracket that starts no link, mean nothing in Markdown.
     return re.sub(r"[\\`*|<&~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))
@@ -60,7 +54,7 @@ def latex(sheet: Sheet) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(cells) + r" \\"
 
-    spans = [rf"\multicolumn{{{span}}}{{c}}{{{_latex_text(name)}}}" for name, span in groups(sheet)]
+    spans = [rf"\multicolumn{{{span}}}{{c}}{{{_latex_text(name)}}}" for name, span in sheet.groups]
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,adjustbox}",

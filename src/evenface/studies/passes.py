@@ -3,7 +3,7 @@
 Figures are worked out from these whenever tables are written, so another threshold costs nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +12,14 @@ import numpy as np
 import torch
 from filelock import FileLock
 from numpy.typing import NDArray
+from torch import Tensor
 
 from evenface.auditing.attack import attack
 from evenface.auditing.distances import Distances, face_distances
 from evenface.auditing.individual import Likeness, edited_logits
 from evenface.auditing.population import Population, arrange
 from evenface.auditing.robustness import ATTACK_BATCH
-from evenface.auditing.sample import Sample, crop_batches, score_crops
+from evenface.auditing.sample import BATCH, Sample, crop_batches, score_crops
 from evenface.data.faceset import load_faces
 from evenface.model.calibration import Calibration
 from evenface.model.model import Model
@@ -26,6 +27,7 @@ from evenface.studies.alterations import ATTACK, CLEAN, Alteration
 from evenface.studies.definition import Scale
 from evenface.studies.runs import Run
 from evenface.studies.selection import Selection
+from evenface.support.errors import EvenfaceError
 from evenface.support.files import PathLike, atomic_path
 from evenface.support.progress import Progress
 
@@ -124,6 +126,13 @@ class Trial:
         return self.keep("scores", self._score)
 
     @property
+    def is_scored(self) -> bool:
+        try:
+            return self.run.model.exists() and bool(self.scores)
+        except (NotMeasured, EvenfaceError):  # the second: a test set without a single face
+            return False
+
+    @property
     def logits(self) -> NDArray[np.float64]:
         return self.scores["logits"]
 
@@ -150,20 +159,24 @@ class Trial:
     def edited(self) -> NDArray[np.float64]:
         return self.keep(f"edits{len(self.sample)}", lambda m: {"logits": edited_logits(m, self.sample)})["logits"]
 
+    def inputs(self, model: Model, rows: NDArray[np.intp]) -> Iterator[Tensor]:
+        """Batches of what the network takes for these rows of the population, altered as the trial says."""
+        size = ATTACK_BATCH if self.alteration == ATTACK else BATCH
+        paths, labels = self.population.table["path"].iloc[rows].tolist(), torch.tensor(self.population.fake[rows])
+        with Progress(f"Measuring on {self.test.name}", len(rows)) as progress:
+            batches = crop_batches(paths, progress, self.alteration.edit if self.alteration else None, size)
+            for crops, fake in zip(batches, labels.to(model.device).split(size), strict=True):
+                images = model.inputs(crops)
+                yield attack(model.network, images, fake) if self.alteration == ATTACK else images
+
+    @torch.no_grad()
     def _score(self, model: Model) -> Arrays:
         faces = self.population.table.iloc[self.rows]
-        with Progress(f"Scoring {self.test.name}", len(faces)) as progress:
-            if self.alteration == ATTACK:
-                logits = self._attacked_logits(model, progress)
-            else:
+        if self.alteration == ATTACK:
+            logits = torch.cat([model.network(x).cpu() for x in self.inputs(model, self.rows)]).double().numpy()
+        else:
+            with Progress(f"Scoring {self.test.name}", len(faces)) as progress:
                 edit = self.alteration.edit if self.alteration else None
                 logits = score_crops(model, faces["path"].tolist(), progress, edit)
         seen = model.trained_on.contains(faces["hash"]) | model.calibrated_on.contains(faces["hash"])
         return {"logits": logits, "calibration": model.calibration.logits, "seen": np.asarray(seen.sum())}
-
-    @torch.no_grad()
-    def _attacked_logits(self, model: Model, progress: Progress) -> NDArray[np.float64]:
-        batches = crop_batches(self.sample.paths, progress, size=ATTACK_BATCH)
-        labels = torch.tensor(self.fake, device=model.device).split(ATTACK_BATCH)
-        attacked = (attack(model.network, model.inputs(c), fake) for c, fake in zip(batches, labels, strict=True))
-        return torch.cat([model.network(images).cpu() for images in attacked]).double().numpy()

@@ -10,7 +10,7 @@ from evenface.data.labels import check_needs
 from evenface.recipes.loading import load_recipe
 from evenface.recipes.settings import Recipe
 from evenface.studies.alterations import Alteration, expand_alterations
-from evenface.studies.definition import Study, Table
+from evenface.studies.definition import Published, Study, Table
 from evenface.studies.measures import shown_measures
 from evenface.studies.runs import Run, applicable, canonical
 from evenface.studies.selection import Data, Missing, Selection
@@ -19,10 +19,15 @@ from evenface.support.errors import UsageError, unknown
 
 @dataclass(frozen=True)
 class Line:
-    label: str
     row: str
     train: str | None
+    model: str
+    """The row, with its training set where the table has several."""
     alteration: Alteration | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.model}, {self.alteration}" if self.alteration else self.model
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Grid:
     lines: list[Line]
     columns: list[str]
     measures: list[str]
+    published: Published | None
     spots: dict[tuple[Line, str], Spot] = field(default_factory=dict)
     gaps: dict[tuple[Line, str], str] = field(default_factory=dict)
     """Why there is no spot."""
@@ -64,12 +70,14 @@ class Plan:
         self._row_runs: dict[tuple[str, str], list[Run]] = {}
         used = {key for row in study.rows for key in applicable(self._own_recipe(row, None), overrides)}
         if study.rows and (unused := [key for key in overrides if key not in used]):
-            raise UsageError(f"No row of this study has the setting {unused[0]}.")
+            raise UsageError(
+                f"No row of this study has the setting {unused[0]}. An add-on joins all with addons.NAME=true."
+            )
         grids = (self._grid(name, table) for name, table in study.tables.items())
         self.grids = [grid for grid in grids if grid.lines or grid.table.kind == "triplets"]
 
-    def recipe(self, row: str, train: str | None = None) -> Recipe:
-        own = self._own_recipe(row, train)
+    def recipe(self, row: str, train: str | None = None, changes: Mapping[str, Any] | None = None) -> Recipe:
+        own = load_recipe(self._own_recipe(row, train), changes or {})
         return canonical(load_recipe(own, applicable(own, self.overrides)))
 
     def shard(self, number: int, count: int) -> list[Run]:
@@ -89,18 +97,24 @@ class Plan:
 
     def _own_recipe(self, name: str, train: str | None) -> Recipe:
         row = self.study.rows[name]
-        return load_recipe(row.recipe, self.study.settings | row.settings | row.settings_on.get(train or "", {}))
+        recipe = load_recipe(row.recipe, self.study.settings)
+        return load_recipe(load_recipe(recipe, row.settings), row.settings_on.get(train or "", {}))
 
     def _grid(self, name: str, table: Table) -> Grid:
-        rows = [row for row in table.rows or self.study.rows if not self.chosen or row in self.chosen]
+        rows = [row for row in dict.fromkeys(table.rows or self.study.rows) if not self.chosen or row in self.chosen]
         trains: Sequence[str | None] = table.train or [None]
         lines = [
-            Line(_label(row, train if len(trains) > 1 else None, alteration), row, train, alteration)
+            Line(row, train, f"{row} on {train}" if len(trains) > 1 else row, alteration)
             for train in trains
             for alteration in expand_alterations(table.alterations)
             for row in rows
         ]
-        grid = Grid(name, table, lines, self.data.columns(table.test, table.train), shown_measures(table.measures))
+        if (published := table.published) and self.chosen:
+            labels = {line.label for line in lines}
+            published = published.model_copy(
+                update={"values": {k: v for k, v in published.values.items() if k in labels}}
+            )
+        grid = Grid(name, table, lines, self.data.columns(table), shown_measures(table.measures), published)
         for line in lines if table.kind == "detection" else ():
             for column in grid.columns:
                 train = line.train or table.train_for.get(column, column)
@@ -119,12 +133,14 @@ class Plan:
                 check_needs(data.rows, needs)
             except UsageError as refusal:
                 raise Missing(f"{row} on {train}: {refusal}") from None
-            runs = [Run.of(load_recipe(recipe, {"seed": s}), data, self.plugins, self.out) for s in self.study.seeds]
+            first = self.study.rows[row].first_phase
+            phases = [recipe] if first is None else [self.recipe(row, train, first), recipe]
+            runs = [self._run(phases, data, seed) for seed in self.study.seeds]
             for run in runs:
                 self.labels.setdefault(run.folder, f"{row} on {train}, seed {run.recipe.seed}")
             self._row_runs[row, train] = [self.runs.setdefault(run.folder, run) for run in runs]
         return self._row_runs[row, train]
 
-
-def _label(row: str, train: str | None, alteration: Alteration | None) -> str:
-    return row + (f" on {train}" if train else "") + (f", {alteration}" if alteration else "")
+    def _run(self, phases: list[Recipe], data: Selection, seed: int) -> Run:
+        first = self._run(phases[:-1], data, seed) if phases[1:] else None
+        return Run.of(load_recipe(phases[-1], {"seed": seed}), data, self.plugins, self.out, first)

@@ -1,5 +1,6 @@
-"""Writing a study's tables and its list of runs."""
+"""Writing a study's tables, plots, page and list of runs."""
 
+from base64 import b64decode
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,20 @@ from typing import Any
 import pandas as pd
 
 from evenface.data.tables import write_table
+from evenface.reports.page import write_page
+from evenface.reports.plots import plot_uri
 from evenface.studies.detection import detection_sheet
+from evenface.studies.figures import sheet_plots
 from evenface.studies.formats import latex, markdown, records
 from evenface.studies.passes import Bench
-from evenface.studies.plan import Plan
+from evenface.studies.pictures import picture_plots
+from evenface.studies.plan import Grid, Plan
 from evenface.studies.runs import Run
 from evenface.studies.sheet import Sheet
 from evenface.studies.sizes import size_sheet
 from evenface.studies.triplets import triplet_sheet
 from evenface.support.files import write_text
+from evenface.support.progress import track
 
 SHEETS = {"detection": detection_sheet, "triplets": triplet_sheet, "sizes": size_sheet}
 
@@ -35,7 +41,7 @@ def run_records(plan: Plan, runs: Sequence[Run]) -> list[dict[str, Any]]:
     ]
 
 
-def write_results(plan: Plan, bench: Bench, folder: Path) -> list[Sheet]:
+def write_results(plan: Plan, bench: Bench, name: str, folder: Path) -> list[Sheet]:
     sheets = [SHEETS[grid.table.kind](plan, grid, bench) for grid in plan.grids]
     for sheet in sheets:
         numbers = pd.DataFrame(records(sheet))
@@ -45,4 +51,21 @@ def write_results(plan: Plan, bench: Bench, folder: Path) -> list[Sheet]:
     write_text(folder / "tables.md", "\n".join(map(markdown, sheets)))
     if plan.runs:
         write_table(pd.DataFrame(run_records(plan, list(plan.runs.values()))), folder / "runs.list.csv")
+    for earlier in (folder / "plots").glob("*.svg"):
+        earlier.unlink()  # they may show other rows or settings
+    sections = [
+        {"sheet": sheet, "plots": _write_plots(grid, sheet, bench, folder / "plots")}
+        for grid, sheet in zip(plan.grids, sheets, strict=True)
+    ]
+    write_page(folder / "index.html", "study.html", name=name, description=plan.study.description, sections=sections)
     return sheets
+
+
+def _write_plots(grid: Grid, sheet: Sheet, bench: Bench, folder: Path) -> list[tuple[str, str]]:
+    """Each plot's caption, and the plot as a page carries it."""
+    written = []
+    for number, plot in enumerate(track([*sheet_plots(grid, sheet), *picture_plots(grid, bench)], "Drawing"), 1):
+        uri = plot_uri(plot.draw, plot.width, plot.height)
+        write_text(folder / f"{sheet.name}-{number}-{plot.file_stem}.svg", b64decode(uri.partition(",")[2]).decode())
+        written.append((plot.caption, uri))
+    return written

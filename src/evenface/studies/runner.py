@@ -7,6 +7,7 @@ from functools import cache
 from evenface.model.model import Model
 from evenface.studies.measures import MEASURES
 from evenface.studies.passes import Bench, Trial
+from evenface.studies.pictures import PICTURES
 from evenface.studies.plan import Plan
 from evenface.studies.runs import Run
 from evenface.support.errors import EvenfaceError, Interrupted
@@ -28,11 +29,18 @@ def carry_out(plan: Plan, runs: Sequence[Run], bench: Bench, device: str | None)
         say(f"Run {number} of {len(runs)}: {label}{' (trained)' if run.model.exists() else ''}")
         try:
             run.failure.unlink(missing_ok=True)
-            if not run.model.exists():
-                rows = run.data.rows
-                train_run(run.recipe, rows, run.folder, plugins=run.plugins, device=device, face_model=bench.face_model)
+            for phase in run.phases if not run.model.exists() else ():
+                train_run(
+                    phase.recipe,
+                    phase.data.rows,
+                    phase.folder,
+                    plugins=phase.plugins,
+                    device=device,
+                    face_model=bench.face_model,
+                )
             if is_first_process():
                 _measure(plan, run, bench, device)
+            run.failure.unlink(missing_ok=True)  # another job may have found the folder in use meanwhile
         except Interrupted:
             raise
         except Exception as error:  # a plugin's fault or a full GPU must not cost the other runs
@@ -47,10 +55,19 @@ def _measure(plan: Plan, run: Run, bench: Bench, device: str | None) -> None:
     def open_model() -> Model:
         return Model.open(run.model, device=device, precision=run.recipe.precision)
 
+    errors = []
     for grid in plan.grids:
-        for (line, _), spot in grid.spots.items():
-            if run in spot.runs:
-                trial = Trial(bench, run, spot.test, line.alteration, open_model)
+        for (line, _column), spot in grid.spots.items():
+            if run not in spot.runs:
+                continue
+            trial = Trial(bench, run, spot.test, line.alteration, open_model)
+            try:
                 _ = trial.scores
                 for key in grid.measures:
                     MEASURES[key].of(trial)
+                for kind in grid.table.pictures if run is spot.runs[0] else ():
+                    PICTURES[kind].probe(trial)
+            except EvenfaceError as error:  # one bad test set must not cost the others
+                errors.append(EvenfaceError(f"On {spot.test.name}: {error}"))
+    if errors:
+        raise errors[0]

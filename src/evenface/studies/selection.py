@@ -3,13 +3,16 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
+from evenface.data.manifest import is_prepared
 from evenface.data.splits import with_validation
-from evenface.studies.definition import GENUINE_ONLY, OTHERS, Study, Subset
+from evenface.studies.definition import GENUINE_ONLY, OTHERS, Study, Subset, Table
 from evenface.support.errors import unknown
 
 
@@ -29,9 +32,8 @@ class Selection:
     @cached_property
     def digest(self) -> str:
         """Of what the rows hold, wherever prepared files now lie."""
-        rows = self.rows
-        if "hash" in rows:
-            rows = rows.assign(path=rows["hash"].mask(rows["hash"] == "", rows["path"]))
+        rows, raw = self.rows, ~is_prepared(self.rows)
+        rows = rows.assign(path=rows.get("hash", rows["path"]).mask(raw, rows["path"][raw].map(_stamped)))
         # A column that only another manifest fills must not make this a new set.
         kept = sorted(name for name in rows if name not in ("file", "mask") and (rows[name] != "").any())
         return hashlib.sha256(pd.util.hash_pandas_object(rows[kept], index=False).to_numpy().tobytes()).hexdigest()[:12]
@@ -41,8 +43,16 @@ class Selection:
         return f"{self.name} ({self.origin}: {len(self.rows) - fakes:,} genuine, {fakes:,} forged)"
 
 
+def _stamped(path: str) -> str:
+    """A path with what tells that its file has changed."""
+    with suppress(OSError, ValueError):
+        status = Path(path).stat()
+        return f"{path} {status.st_size} {status.st_mtime_ns}"
+    return path
+
+
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+    return re.sub(r"[\W_]", "", name.lower()) or name
 
 
 class Data:
@@ -54,10 +64,10 @@ class Data:
             raise unknown("dataset", absent[0], self.datasets)
         self._selections: dict[tuple[str, str], Selection] = {}
 
-    def columns(self, wanted: list[str], trained: list[str]) -> list[str]:
+    def columns(self, table: Table) -> list[str]:
         """A table's `test`, with its two wildcards replaced by the datasets that it doesn't name."""
-        named = [name for name in wanted if name not in (GENUINE_ONLY, OTHERS)]
-        taken = {self._dataset(self._subset(name)) for name in named + trained}
+        named, wanted = table.named_columns, table.test
+        taken = {self._dataset(self._subset(name)) for name in named + table.train}
         further = {name: OTHERS if rows["label"].any() else GENUINE_ONLY for name, rows in self.datasets.items()}
         return named + sorted(name for name, kind in further.items() if kind in wanted and name not in taken)
 

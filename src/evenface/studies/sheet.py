@@ -2,9 +2,9 @@
 
 import statistics
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from evenface.studies.definition import Published
-from evenface.support.errors import UsageError
 
 NOTHING, NOT_COMPARABLE = "–", "†"
 
@@ -65,15 +65,18 @@ class Sheet:
     lines: dict[str, list[Cell]]
     protocol: list[str]
 
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each test set, and how many columns it spans."""
+        return [(name, len(list(columns))) for name, columns in groupby(column.group for column in self.columns)]
+
     def add_published(self, published: Published, groups: list[str], keys: list[str], differs: list[str]) -> None:
         """Put a paper's figures, given for each of `groups` by each of `keys`, beside ours.
 
         `differs` are this run's own departures. A line that the sheet lacks is one that only the paper has.
         """
-        places = [(group, key) for group in groups for key in published.measures or keys]
+        places = published.places(groups, keys)
         for label, values in published.values.items():
-            if len(values) != len(places):
-                raise UsageError(f"{self.name}: {label} has {len(values)} published figures for {len(places)} columns.")
             figures = dict(zip(places, values, strict=True))
             cells = self.lines.setdefault(label, [Cell() for _ in self.columns])
             for column, cell in zip(self.columns, cells, strict=True):

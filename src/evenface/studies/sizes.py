@@ -37,8 +37,6 @@ def size_sheet(plan: Plan, grid: Grid, _bench: Bench) -> Sheet:
     protocol = ["The network at inference, on one image. Convolutions and matrix products are counted."]
     columns = [Column("", key, quantity) for key, quantity in QUANTITIES.items()]
     sheet = Sheet(grid.name, grid.table.title, columns, lines, protocol + changed_settings(plan))
-    if grid.table.published:
-        sheet.add_published(
-            grid.table.published, [""], list(QUANTITIES), ["settings were changed"] * bool(plan.overrides)
-        )
+    if grid.published:
+        sheet.add_published(grid.published, [""], list(QUANTITIES), ["settings were changed"] * bool(plan.overrides))
     return sheet

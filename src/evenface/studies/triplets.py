@@ -97,5 +97,5 @@ def triplet_sheet(plan: Plan, grid: Grid, bench: Bench) -> Sheet:
     columns = [Column(name, key, quantity) for name in grid.columns for key, quantity in QUANTITIES.items()]
     sheet = Sheet(grid.name, grid.table.title, columns, lines, protocol)
     if grid.table.published:
-        sheet.add_published(grid.table.published, grid.columns[:1], list(QUANTITIES), [])
+        sheet.add_published(grid.table.published, grid.table.named_columns, list(QUANTITIES), [])
     return sheet

@@ -52,7 +52,7 @@ def command(
     )
     print(printable(_plan(result) if dry_run else result.markdown))
     if result.folder:
-        say(f"Wrote {result.folder}")
+        say(f"Wrote {result.folder / 'index.html'}, with tables and plots beside it.")
     for label, cause in result.failures.items():
         say(f"Failed, {label}: {cause}")
     if result.failures:
