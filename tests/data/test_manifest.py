@@ -101,3 +101,8 @@ def test_any_text_survives_writing_and_reading(tmp_path_factory, cells):
     file = tmp_path_factory.mktemp("table") / "t.csv"
     write_table(pd.DataFrame({"path": "p", "label": "real", "note": cells}), file)
     assert list(read_table(file, required=("path", "label"))["note"]) == cells
+
+
+def test_both_spellings_of_an_accent_name_one_person(tmp_path):
+    rows = read_manifest(saved(tmp_path, "path,label,identity\na.jpg,real,Jos\u00e9\nb.jpg,real,Jose\u0301\n"))
+    assert list(rows["identity"]) == ["Jos\u00e9"] * 2

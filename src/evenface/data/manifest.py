@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -87,6 +89,10 @@ def _read_one(path: Path) -> pd.DataFrame:
     for name in {*ID_COLUMNS, *INPUT_COLUMNS} & set(frame):
         frame[name] = frame[name].mask(frame[name].isin(UNKNOWN), "")
     frame = with_id_columns(frame, folder.name if path.stem.lower() in ("manifest", *SPLITS) else path.stem)
+    for name in (*ID_COLUMNS, *group_columns(frame), *({"donor"} & set(frame))):
+        # An accent has two spellings, which must not make one person two.
+        if (accented := frame[name].str.contains(r"[^\x00-\x7f]")).any():
+            frame[name] = frame[name].mask(accented, frame[name][accented].map(partial(normalize, "NFC")))
     frame["label"] = parse_labels(frame["label"], path)
     frame["split"] = _parse_choice(frame["split"], SPLITS, "train, val or test", path)
     if "cropped" in frame:
