@@ -21,7 +21,7 @@ SIDE = 160
 def heads():
     """The genuine head and its forgery."""
     genuine = head(SIDE)
-    return genuine, forge_in_place(genuine, extract_faces(genuine).tracks[0].sightings[0], "swap", seed=0)
+    return genuine, forge_in_place(genuine, extract_faces(genuine).tracks[0].sightings[0])
 
 
 def crowd(size, forged=()):

@@ -16,9 +16,9 @@ def image_with_a_red_patch():
 
 
 def assert_heat_is_on_the_red_patch(heat):
-    assert heat.shape == (64, 64) and heat.max() == 1 and heat.min() == 0
+    assert heat.shape == (64, 64) and heat.max() == 1 and heat.min() >= 0
     assert heat[:16, 32:48].sum() > 0.5 * heat.sum()
-    assert not heat[48:, :16].any()
+    assert heat[48:, :16].max() < 1e-3
 
 
 class Redness(nn.Module):
@@ -56,6 +56,7 @@ class ClassTokenRedness(nn.Module):
         for name, parameter in vit.named_parameters():
             parameter.fill_("norm" in name and name.endswith("weight"))
         vit.patch_embed.proj.weight[0, 0] = 1
+        vit.blocks[0].mlp.fc2.bias[2:] = torch.tensor([50, -50])  # or LayerNorm would cancel the amount of red
         vit.blocks[-1].attn.qkv.weight[8:] = vit.blocks[-1].attn.proj.weight[:] = torch.eye(4)
 
     def run(self, images):

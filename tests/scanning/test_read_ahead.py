@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenface.scanning import read_ahead
 from evenface.scanning.read_ahead import ReadAhead
 
 
@@ -31,12 +30,11 @@ def test_it_starts_unasked_and_stops_at_its_limit():
 
     with ReadAhead(endless(), lambda _: 1, 5):
         assert full.wait(30)
-    closed.wait(0.2)
+    assert closed.wait(30)
     assert next(numbers) == 5
 
 
-def test_a_slow_input_does_not_hold_back_what_is_ready(monkeypatch):
-    monkeypatch.setattr(read_ahead, "PATIENCE_SECONDS", 0.01)
+def test_a_slow_input_does_not_hold_back_what_is_ready():
     more = Event()
 
     def slow():
@@ -44,7 +42,7 @@ def test_a_slow_input_does_not_hold_back_what_is_ready(monkeypatch):
         more.wait(30)
         raise OSError("the pipe broke")
 
-    batches = ReadAhead(slow(), int, 100).batches(8)
+    batches = ReadAhead(slow(), int, 100).batches(8, patience=0.01)
     assert next(batches) == [1]
     more.set()
     with pytest.raises(OSError, match="pipe"):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from itertools import islice, repeat
+from threading import Event
 
 import numpy as np
 import pytest
@@ -146,6 +147,19 @@ def test_the_sample_is_forged_in_its_face_alone():
 def test_an_endless_input_streams(keen_model):
     with scanning(repeat("missing.jpg"), model=keen_model) as run:
         assert len(list(islice(run.results, 1500))) == 1500
+
+
+def test_a_pause_in_the_input_holds_back_no_result(keen_model, samples):
+    answered = Event()
+
+    def watched_folder():
+        yield samples / "forged.png"
+        assert answered.wait(60)
+
+    with scanning(watched_folder(), model=keen_model) as run:
+        assert next(run.results).verdict == "suspect"
+        answered.set()
+        assert list(run.results) == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

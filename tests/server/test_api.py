@@ -120,6 +120,12 @@ def test_the_size_limit_acts_before_the_upload_ends(client, uploads):
     assert not list(uploads.iterdir())
 
 
+def test_a_client_that_sends_everything_first_still_hears_the_refusal(client):
+    with unfinished_upload(client, "Connection: close\r\nContent-Length: 30000000") as connection:
+        connection.sendall(bytes(30_000_000))
+        assert b" 413 " in connection.recv(100)
+
+
 def test_stalled_and_abandoned_uploads_give_up_their_place(keen_model, samples, uploads):
     with serving(keen_model, queue=1, stall_seconds=1) as client:
         with unfinished_upload(client, "Content-Length: 9000") as connection:

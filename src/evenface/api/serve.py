@@ -1,5 +1,6 @@
 """`evenface.serve`."""
 
+import os
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -30,8 +31,8 @@ def serve(
     precision: str = "auto",
     face_model: PathLike | None = None,
 ) -> None:
-    """Serve the page and the HTTP API until interrupted. Any `host` but a loopback address needs a `token`."""
-    settings = ServerSettings(host, port, token, max_upload_mb, queue)
+    """Serve the page and the HTTP API until interrupted. Any `host` but a loopback address needs a token."""
+    settings = ServerSettings(host, port, token or os.environ.get("EVENFACE_TOKEN") or None, max_upload_mb, queue)
     scan_settings = ScanSettings(false_alarm_rate, frames, face_model)
     if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
         raise missing_extra("serve", "The server")

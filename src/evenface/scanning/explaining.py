@@ -1,6 +1,8 @@
 """Where in a face a detector finds its evidence: Grad-CAM, and the reconstruction if it makes one."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -57,13 +59,19 @@ def _grad_cam(network: Detector, images: Tensor) -> tuple[Output, Tensor | None]
     return output, (gradient.mean((2, 3), keepdim=True) * maps.detach()).sum(1, keepdim=True)
 
 
-def _token_cam(network: Detector, backbone: VisionTransformer, images: Tensor) -> tuple[Output, Tensor]:
-    """A ViT's logit reads its class token, so the final patch tokens get no gradient. Those before attention do."""
+def _token_cam(network: Detector, backbone: Any, images: Tensor) -> tuple[Output, Tensor]:
+    """Element-wise Grad-CAM on the tokens that enter the last two thirds of the blocks, summed.
+
+    The final patch tokens get no gradient when the logit reads the class token. The last block's alone won't do
+    either: by then a few arbitrary patches hold the whole picture's evidence, and they take the heat.
+    """
     tokens: list[Tensor] = []
-    hook = backbone.blocks[-1].norm1.register_forward_hook(lambda _layer, _input, out: tokens.append(out))
-    try:
+    with ExitStack() as hooks:
+        for block in backbone.blocks[len(backbone.blocks) // 3 :]:
+            hooks.enter_context(block.norm1.register_forward_pre_hook(lambda _, given: tokens.append(given[0])))
         output = network.run(images)
-    finally:
-        hook.remove()
-    (gradient,) = torch.autograd.grad(output.logits.sum(), tokens[-1])
-    return output, as_feature_map(backbone, gradient * tokens[-1].detach()).sum(1, keepdim=True)
+    gradients = torch.autograd.grad(output.logits.sum(), tokens)
+    shares = (torch.stack(gradients) * torch.stack(tokens).detach()).sum(0)
+    heat = as_feature_map(backbone, shares).sum(1, keepdim=True)
+    # Single patches are noisy. Two 2×2 means are a 1-2-1 blur.
+    return output, F.avg_pool2d(F.avg_pool2d(F.pad(heat, (1, 1, 1, 1), mode="replicate"), 2, 1), 2, 1)

@@ -52,7 +52,7 @@ class GenuineFaces:
         table = faces.table
         logits: list[float] = []
         flaws: list[str | None] = []
-        crops = ordered_map(_read, zip(table["path"], table["face_size"], strict=True), threads=True)
+        crops = ordered_map(_read, zip(table["path"], table["face_size"], strict=True))
         with ReadAhead(track(crops, "Scoring", len(table)), lambda _: 1, CROPS_AHEAD // 4) as ahead:
             for batch in ahead.batches(self.model.batch_size):
                 logits += self.model.score([crop for crop, _ in batch]).logits.tolist()

@@ -25,6 +25,8 @@ Source = str | bytes | Image.Image | NDArray[np.uint8]
 
 CROPS_AHEAD = 512
 """About 230 MB: what the decoders may get ready while the model loads or works."""
+PICTURE_WEIGHT = 16
+"""A whole picture in memory counts as this many crops."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class ScanSettings:
 class Found:
     """A file's faces, before the network has seen them."""
 
-    source: Source
+    source: Source | None
+    """A picture given in memory is kept only if it will be shown."""
     faces: FileFaces
     flaws: list[str | None]
     """For each track, why it can't be judged."""
@@ -57,7 +60,8 @@ class Found:
     @property
     def weight(self) -> int:
         """How many crops it holds. A file with none counts as one, so that a queue of them is bounded too."""
-        return max(1, sum(len(track.sightings) for track in self.faces.tracks))
+        crops = sum(len(track.sightings) for track in self.faces.tracks)
+        return max(1, crops) + (0 if isinstance(self.source, str | None) else PICTURE_WEIGHT)
 
 
 @dataclass(frozen=True)
@@ -79,14 +83,21 @@ class Measured:
 
 def find(source: Source, settings: ScanSettings) -> Found:
     faces = extract_faces(source, frames=settings.frames, face_model=settings.face_model)
-    return Found(source, faces, [track_flaw(track) for track in faces.tracks])
+    kept = source if isinstance(source, str) or settings.pictures or settings.explain else None
+    return Found(kept, faces, [track_flaw(track) for track in faces.tracks])
 
 
 def find_ahead(sources: Iterable[Source], settings: ScanSettings) -> ReadAhead[Found]:
     """Start finding faces now, on other threads. Needs no torch, so it can run while that is imported."""
     face_weights(settings.face_model)
-    found = ordered_map(partial(find, settings=settings), sources, threads=True)
-    return ReadAhead(found, lambda file: file.weight, CROPS_AHEAD)
+    return ReadAhead(_find_each(sources, settings), lambda file: file.weight, CROPS_AHEAD)
+
+
+def _find_each(sources: Iterable[Source], settings: ScanSettings) -> Iterator[Found]:
+    # Taken as they have arrived, so that a pause in a stream doesn't hold back the files before it.
+    with ReadAhead(sources, lambda source: 1 if isinstance(source, str) else PICTURE_WEIGHT, CROPS_AHEAD) as arrived:
+        for batch in arrived.batches(CROPS_AHEAD, patience=0):
+            yield from ordered_map(partial(find, settings=settings), batch)
 
 
 def measure(files: Sequence[Found], model: "Model") -> list[Measured]:

@@ -36,6 +36,7 @@ def take_pictures(measured: Measured, model: "Model", *, explain: bool) -> Pictu
     ]
     faces = [_face_pictures(peak.crop, model, explain) for peak in peaks]
     numbers = _telling_frames(measured, [peak.frame for peak in peaks])
+    assert found.source is not None
     try:
         # Decoded again, so that a scan never holds whole frames while their faces wait for the network.
         frames = guarded(partial(_frame_pictures, settled(found.source), numbers)) if numbers else {}

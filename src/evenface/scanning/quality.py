@@ -24,7 +24,7 @@ def flaw(crop: NDArray[np.uint8], width: float) -> str | None:
     """Why a face that was `width` pixels wide can't be judged, or None if it can."""
     if width < MIN_WIDTH:
         return TOO_SMALL
-    grey = cv2.cvtColor(crop[FEATURES], cv2.COLOR_RGB2GRAY).astype(np.float32)
+    grey: NDArray = cv2.cvtColor(crop[FEATURES], cv2.COLOR_RGB2GRAY).astype(np.float32)
     # Looked at no finer than the smallest face that is judged, where noise and block edges average out.
     grey = cv2.resize(grey, (MIN_WIDTH, MIN_WIDTH), interpolation=cv2.INTER_AREA)
     contrast = grey.std()

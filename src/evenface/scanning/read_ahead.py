@@ -30,17 +30,17 @@ class ReadAhead(Generic[T]):
     def __exit__(self, *_: object) -> None:
         self._end()
 
-    def batches(self, size: int) -> Iterator[list[T]]:
+    def batches(self, size: int, patience: float = PATIENCE_SECONDS) -> Iterator[list[T]]:
         """The items in order, in lists that weigh about `size`. The input's error follows its last item."""
-        while batch := self._take(min(size, self._limit)):
+        while batch := self._take(min(size, self._limit), patience):
             yield batch
         if self._error:
             raise self._error
 
-    def _take(self, size: int) -> list[T]:
+    def _take(self, size: int, patience: float) -> list[T]:
         with self._changed:
             self._changed.wait_for(lambda: self._ready or self._ended)
-            self._changed.wait_for(lambda: self._weight >= size or self._ended, PATIENCE_SECONDS)
+            self._changed.wait_for(lambda: self._weight >= size or self._ended, patience)
             batch, weight = [], 0
             while self._ready and weight < size:
                 batch.append(self._ready.popleft())

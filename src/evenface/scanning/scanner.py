@@ -63,7 +63,7 @@ def scan_on_cluster(
     if settings.face_model:
         settings = replace(settings, face_model=Path(settings.face_model).absolute())
     work = partial(_scan_task, folder=str(Path.cwd()), wanted=model, settings=settings)
-    for results in ordered_map(work, _tasks(sources), cluster=address, threads=True):
+    for results in ordered_map(work, _tasks(sources), cluster=address):
         yield from results
 
 

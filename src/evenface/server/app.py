@@ -25,7 +25,7 @@ from evenface.scanning.verdicts import judge
 from evenface.server.guard import Guard
 from evenface.server.metrics import Metrics
 from evenface.server.settings import ServerSettings
-from evenface.server.uploads import receive_upload
+from evenface.server.uploads import Linger, receive_upload
 from evenface.server.work import Work
 from evenface.support.errors import UsageError
 
@@ -67,6 +67,7 @@ def create_app(model: Model, scan_settings: ScanSettings, settings: ServerSettin
     # FastAPI's own documentation pages load their scripts from other sites.
     app = FastAPI(title="evenface", version=version("evenface"), docs_url=None, redoc_url=None, lifespan=lifespan)
     app.add_middleware(Guard, token=settings.token)
+    app.add_middleware(Linger)
 
     def checked_rate(given: str | float | None) -> float:
         try:

@@ -3,20 +3,21 @@
 import asyncio
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import UploadFile
-from starlette.types import Message
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evenface.media.files import MEDIA_SUFFIXES
 from evenface.server.settings import ServerSettings
 
 FORM_ALLOWANCE = 4096
 """Bytes for the form's own boundaries and headers, so that a file of exactly the limit passes."""
+LINGER_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -64,3 +65,34 @@ def _limited(request: Request, settings: ServerSettings) -> Request:
         return message
 
     return Request(request.scope, receive)
+
+
+class Linger:
+    """After answering in mid-upload, discard what is still coming, for a while.
+
+    Many clients read nothing until they have sent everything. They would see a broken connection, not the refusal.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        uploading = scope.get("method") == "POST"
+
+        async def receive_noting_the_end() -> Message:
+            nonlocal uploading
+            message = await receive()
+            uploading = message.get("more_body", False)
+            return message
+
+        async def send_then_discard(message: Message) -> None:
+            if uploading and message["type"] == "http.response.body" and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LINGER_SECONDS):
+                        while uploading:
+                            await receive_noting_the_end()
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        await self.app(scope, receive_noting_the_end, send_then_discard)

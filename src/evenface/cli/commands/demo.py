@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from evenface.cli import options
+from evenface.support.progress import say
 
 
 def command(
@@ -20,5 +21,6 @@ def command(
     from evenface.model.model import Model
 
     opened = Model.open(model, device=device)
+    say("Scanning a sample photo, then an easy forgery of it. Real deepfakes are harder to catch.")
     results = demo(report=report, model=opened, false_alarm_rate=false_alarm_rate, face_model=face_model)
     print_results(results, opened, as_json=json)

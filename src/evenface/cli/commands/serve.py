@@ -10,7 +10,7 @@ def command(
     port: Annotated[int, Option(help="0 picks a free one.")] = 8000,
     host: Annotated[str, Option(help="The address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
     token: Annotated[
-        str | None, Option(envvar="EVENFACE_TOKEN", help="A secret that clients send as a bearer token.")
+        str | None, Option(help="A secret that clients send as a bearer token. [default: $EVENFACE_TOKEN]")
     ] = None,
     max_upload_mb: Annotated[float, Option(help="The largest file that is accepted.")] = 500,
     queue: Annotated[int, Option(help="How many files may be in hand at once. More get a 503.")] = 32,
