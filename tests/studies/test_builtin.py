@@ -9,7 +9,7 @@ from helpers.studies import SCALE, TINY, cells
 import evenface
 from evenface.studies.definition import load_study, study_names
 
-# Where rows are many times as many runs, those that the study alone has. The other studies train the rest.
+# Where each row costs many runs or passes, a few stand for all.
 ROWS = {
     "cross-manipulation": ["cdn"],
     "multi-source": ["mldg", "cdn"],

@@ -1,5 +1,6 @@
 """Running studies: the figures, sharing, failing, sharding, stopping and resuming."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from helpers.runs import assert_same_model
 from helpers.studies import TINY, arguments, cells, run_folders, write_study
 
 import evenface
+from evenface.addons.base import ADDONS
 from evenface.model.model import Model
 
 TABLE = {"title": "Mine", "train": "FF++", "test": ["FF++", "Celeb-DF"], "measures": ["auc"]}
@@ -36,7 +38,11 @@ class Stopped(Addon):
 
 
 @pytest.fixture
-def plugin(tmp_path):
+def plugin(tmp_path, monkeypatch):
+    """A plugin file. Whatever a test that takes this registers is forgotten afterwards."""
+    ADDONS.names()  # the built-in ones register only once
+    monkeypatch.setattr(ADDONS, "_classes", dict(ADDONS._classes))
+    monkeypatch.setattr("evenface.addons.plugins._last_run", {})
     (tmp_path / "plugin.py").write_text(PLUGIN, encoding="utf-8")
     return tmp_path / "plugin.py"
 
@@ -184,3 +190,17 @@ def test_a_wrong_study_file_is_refused_before_any_work(cli, public, tmp_path, ta
     done = cli("study", study, "--data", public["ffpp"], "--out", tmp_path / "out")
     assert (done.status, message in done.err) == (2, True), done.err
     assert not (tmp_path / "out").exists()
+
+
+def test_the_manuals_studies_make_a_plan(public, tmp_path, plugin):
+    root = Path(__file__).parents[2]
+    added, own = re.findall(r"```yaml\n(.*?)```", (root / "docs/reproducing.md").read_text(encoding="utf-8"), re.S)
+    (tmp_path / "recipes").mkdir()
+    (tmp_path / "recipes/my-recipe.yaml").write_text("lr: 0.1", encoding="utf-8")
+    for text, runs in ((added, 5 * 3), (own.replace("c23", '""'), 2 * 3)):
+        (tmp_path / "mine.yaml").write_text(text, encoding="utf-8")
+        plugins = [root / "examples/even_logits.py"]
+        assert (
+            len(evenface.study(tmp_path / "mine.yaml", public["ffpp"], tmp_path, dry_run=True, plugins=plugins).runs)
+            == runs
+        )

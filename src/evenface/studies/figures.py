@@ -41,11 +41,12 @@ def sheet_plots(grid: Grid, sheet: Sheet) -> Iterator[Plot]:
             series = {c.group: _cells(sheet, labels, at) for at, c in enumerate(sheet.columns) if c.key == key}
             if not (series := _measured(series)):
                 continue
+            caption = f"{sheet.title}: {quantity.label}"
             if grid.table.plot == "sweep":
-                yield Plot(key, quantity.label, partial(_curves, labels, series, "", quantity.label))
+                yield Plot(key, caption, partial(_curves, labels, series, "", quantity.label))
             else:
                 height = 1.2 + len(labels) * (0.12 + 0.11 * len(series))
-                yield Plot(key, quantity.label, partial(_bars, labels, series, quantity.label), height=height)
+                yield Plot(key, caption, partial(_bars, labels, series, quantity.label), height=height)
 
 
 def _cells(sheet: Sheet, labels: list[str], column: int) -> list[Cell]:

@@ -54,7 +54,7 @@ def _roc_plots(found: Found) -> Iterator[Plot]:
 
 def _reconstruction_plots(found: Found) -> Iterator[Plot]:
     for column, lines in found.items():
-        strips = {}
+        strips: dict[str, NDArray] = {}
         for line, maps in lines.items():
             if "reconstruction" in maps:
                 residual = np.repeat(RESIDUAL_GAIN * maps["residual"][..., None], 3, -1)
@@ -84,10 +84,10 @@ def _mosaic(name: str, caption: str, strips: dict[str, NDArray], lines: dict[Lin
         axes.set_yticks(TILE * (np.arange(len(strips)) + 0.5), strips, fontsize=8)
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
         axes.grid(visible=False)
-        axes.set_frame_on(False)
+        axes.set(frame_on=False, anchor="E")
 
     if strips:
-        yield Plot(name, caption, draw, 1.3 + len(names), 0.4 + len(strips))
+        yield Plot(name, caption, draw, 1.8 + len(names), 0.5 + len(strips))
 
 
 def _tsne_plots(found: Found) -> Iterator[Plot]:
@@ -107,7 +107,15 @@ def _tsne(sets: dict[str, Arrays], stacked: NDArray, axes: Axes) -> None:
     ends = np.cumsum([len(arrays["fake"]) for arrays in sets.values()])
     for number, ((name, arrays), own) in enumerate(zip(sets.items(), np.split(points, ends[:-1]), strict=True)):
         for label, marker, chosen in (("genuine", "o", ~arrays["fake"]), ("forged", "x", arrays["fake"])):
-            axes.scatter(*own[chosen].T, s=14, color=f"C{number}", marker=marker, lw=0.8, label=f"{name}, {label}")
+            axes.scatter(
+                own[chosen, 0],
+                own[chosen, 1],
+                s=14,
+                color=f"C{number}",
+                marker=marker,
+                lw=0.8,
+                label=f"{name}, {label}",
+            )
     axes.set(xticks=[], yticks=[])
     axes.figure.legend(loc="outside upper center", ncols=2)
 
