@@ -18,6 +18,8 @@ from evenface.support.errors import UsageError
 class Adapted(Detector):
     """A frozen vision transformer with tuned LayerNorms and LoRA, and three classes: genuine, altered, generated."""
 
+    keeps_scores_in_int8 = True
+
     class Settings(Options):
         rank: PositiveInt = 4
         frozen_blocks: NonNegativeInt = 0
@@ -46,15 +48,14 @@ class Adapted(Detector):
         *blocks, last = vit.blocks
         for block in blocks:
             tokens = block(tokens)
-        # The last block's input is the latest map that the class token reads, so Grad-CAM needs it on the path.
-        feature_map = as_feature_map(vit, tokens)
-        tokens = torch.cat([tokens[:, : vit.num_prefix_tokens], feature_map.flatten(2).transpose(1, 2)], 1)
         # Only the class token is read after this, so the last MLP skips the patches.
         token = (tokens + last.ls1(last.attn(last.norm1(tokens))))[:, 0]
         features = vit.norm(token + last.ls2(last.mlp(last.norm2(token))))
         with torch.autocast(images.device.type, enabled=False):
             classes = self.head(features.float())
-        return Output(classes[:, 1:].logsumexp(1) - classes[:, 0], features, feature_map, classes[:, 1:])
+        return Output(
+            classes[:, 1:].logsumexp(1) - classes[:, 0], features, as_feature_map(vit, tokens), classes[:, 1:]
+        )
 
     def training_pass(self, batch: Batch) -> Output:
         # Genuine or not, then which kind: together the three-class cross-entropy, but open to soft targets.

@@ -78,6 +78,8 @@ class Detector(nn.Module):
     """Add-ons that can't go with this detector, each with the reason."""
     training_only: ClassVar[tuple[str, ...]] = ()
     """Attributes that a model file leaves out. `run` must not use them."""
+    keeps_scores_in_int8: ClassVar[bool] = False
+    """Measured to, so that int8 may be its default on a processor without bfloat16."""
 
     backbone: Any
     input_mean: Tensor

@@ -6,7 +6,6 @@ import torch
 import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
-from torch.linalg import vector_norm
 from torchvision.transforms.functional import gaussian_blur
 
 from evenface.data.batch import Batch
@@ -81,10 +80,10 @@ def regional_independence(regions: Tensor, labels: Tensor, centres: Tensor, rate
     """The loss that holds reals near the centres, fakes far from them and the centres apart; and the moved centres."""
     real = labels == 0
     centres = centres + rate * (real[:, None, None] * (regions - centres)).mean(0)
-    distances = vector_norm(regions - centres, dim=(1, 2))
+    distances = _length(regions - centres, dim=(1, 2))
     within = torch.where(real, distances - REAL_RADIUS, FAKE_RADIUS - distances).relu().mean()
     first, second = torch.triu_indices(len(centres), len(centres), 1, device=centres.device)
-    between = (CENTRE_GAP - vector_norm(centres[first] - centres[second], dim=1)).relu().sum()
+    between = (CENTRE_GAP - _length(centres[first] - centres[second], dim=1)).relu().sum()
     return within + between / (len(centres) * rate), centres
 
 
@@ -162,7 +161,7 @@ class MultiAtt(Detector):
         output.terms = {
             "independence": self.settings.independence * independence,
             "augmented": binary_losses(second.logits, batch.targets).mean(),
-            "match": self.settings.match * (vector_norm(_regions(second) - regions, dim=2) * ~picked).mean(),
+            "match": self.settings.match * (_length(_regions(second) - regions, dim=2) * ~picked).mean(),
         }
         return output
 
@@ -193,3 +192,8 @@ def _degrade_one_region(batch: Batch, attention: Tensor) -> tuple[Tensor, Tensor
     return batch.images.lerp(
         batch.draws["multiatt_degraded"], weights.unflatten(1, (1, *batch.images.shape[2:]))
     ), picked
+
+
+def _length(vectors: Tensor, dim: int | tuple[int, ...]) -> Tensor:
+    # torch's own norm has no finite second derivative at 0, which MLDG and LTW meet while the centres are 0.
+    return (vectors.square().sum(dim) + 1e-12).sqrt()

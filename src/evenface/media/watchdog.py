@@ -31,7 +31,7 @@ def guarded(job: Callable[[], T]) -> T:
     try:
         if worker is None or not worker.alive:
             worker = Worker()
-        result: T = worker.call(partial(_run, STALL_SECONDS), job, None)
+        result: T = worker.call(partial(_run, STALL_SECONDS), job)
         return result
     except WorkerLost:
         raise BadMedia(f"The decoder crashed, or made no progress for {STALL_SECONDS:g} seconds.") from None

@@ -1,10 +1,15 @@
 """Which device to use, and the fastest precision that it really has."""
 
+import ctypes
 import os
+import sys
+from importlib.util import find_spec
 
 import torch
 
 from evenface.support.errors import UsageError
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
@@ -29,3 +34,17 @@ def has_bfloat16(device: torch.device) -> bool:
     cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
     allowed = cap in ("DEFAULT", "ALL") or any(part in cap for part in ("BF16", "FP16", "AMX", "AVX10"))
     return allowed and torch.cpu._is_avx512_bf16_supported()
+
+
+def can_compile(device: torch.device) -> bool:
+    """Whether torch.compile works without a C++ compiler on hand: on a GPU that Triton serves."""
+    return (
+        device.type == "cuda" and find_spec("triton") is not None and torch.cuda.get_device_capability(device)[0] >= 7
+    )
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. By default each activation is mapped afresh, and page faults eat the step."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 2**30)
+        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)

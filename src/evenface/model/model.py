@@ -80,7 +80,7 @@ class Model:
         """On a processor, as many as keep the activations in its cache."""
         if self.device.type != "cpu":
             return 64
-        return max(2, min(32, 400_000 // self.recipe.image_size**2))
+        return max(2, min(32, 350_000 // self.recipe.image_size**2))
 
     @cached_property
     def network(self) -> Detector:
@@ -89,7 +89,7 @@ class Model:
 
     @cached_property
     def fast(self) -> FastNetwork:
-        return FastNetwork(restore(self.contents), self.device, self.precision)
+        return FastNetwork(restore(self.contents), self.device, self.precision, self.batch_size)
 
     def inputs(self, crops: Crops | Tensor) -> Tensor:
         """What the network takes for these wide crops."""
@@ -101,10 +101,10 @@ class Model:
         logits, kinds = [torch.empty(0, device=self.device)], []
         with torch.inference_mode():
             for start in range(0, len(crops), self.batch_size):
-                output = fast(self.inputs(crops[start : start + self.batch_size]))
-                logits.append(output.logits.float())
-                if output.kind_logits is not None:
-                    kinds.append(output.kind_logits.float())
+                batch_logits, batch_kinds = fast(self.inputs(crops[start : start + self.batch_size]))
+                logits.append(batch_logits)
+                if batch_kinds is not None:
+                    kinds.append(batch_kinds)
         scores = Scores(torch.cat(logits).cpu().numpy(), torch.cat(kinds).cpu().numpy() if kinds else None)
         if not np.isfinite(scores.logits).all():
             raise EvenfaceError(f"The model gave a score that is not a number, in {fast.precision}.")

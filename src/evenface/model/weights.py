@@ -33,6 +33,10 @@ def snapshot(objective: Objective, recipe: Recipe) -> Contents:
     # Defaults are spelled out, so that changing one later can't change a saved model. A local path stays local.
     spelled_out = {
         "network": detector.settings.model_dump(mode="json", by_alias=True),
+        "addons": {
+            name: {k: Path(v).name if isinstance(v, str) and Path(v).is_file() else v for k, v in settings.items()}
+            for name, settings in recipe.addons.items()
+        },
         "init": recipe.init and Path(recipe.init).name,
     }
     return Contents(recipe.model_copy(update=spelled_out), tensors, _checksum(detector))

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 from evenface.reports.page import data_uri, render_page
@@ -30,8 +29,6 @@ def check_report_path(path: PathLike) -> None:
     # Also catches `--report *.jpg`, where the shell makes the first photo the report.
     if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"The report would replace {path}, which is not an HTML file. Choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=path.parent).close()
 
 
 def reported(results: Iterable[FileResult], model: "Model", target: PathLike) -> Iterator[FileResult]:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from uuid import uuid4
 
 from evenface.support.errors import EvenfaceError, UsageError
@@ -37,12 +38,14 @@ def write_text(target: PathLike, text: str) -> None:
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse, before any work, an output file that is a folder or one of the inputs."""
+    """Refuse, before any work, an output file that is a folder, is one of the inputs or can't be written."""
     output = Path(output)
     if output.is_dir():
         raise UsageError(f"{output} is a folder. Name a file to write.")
     if output.exists() and any(p is not None and Path(p).exists() and output.samefile(p) for p in inputs):
         raise UsageError(f"{output} is also an input. Choose another name for the output.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=output.parent).close()
 
 
 @contextmanager
@@ -58,9 +61,7 @@ def exclusive_folder(folder: PathLike) -> Iterator[Path]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise EvenfaceError(
-            f"Another run is writing to {folder}. Wait for it, or use another folder."
-        ) from None
+        raise EvenfaceError(f"Another run is writing to {folder}. Wait for it, or use another folder.") from None
     try:
         for leftover in folder.glob(".*.partial*"):
             leftover.unlink()

@@ -54,13 +54,9 @@ class Progress:
         line = f"{self.job}: {self.done:,}"
         if self.total:
             pace = (now - self._started) / max(1, self.done - self._done_before)
-            line += (
-                f" of {self.total:,}, {timedelta(seconds=round(pace * max(0, self.total - self.done)))} left"
-            )
+            line += f" of {self.total:,}, {timedelta(seconds=round(pace * max(0, self.total - self.done)))} left"
         clear_progress()
-        print(
-            printable(f"{line}  {note}".rstrip()), end="" if terminal else "\n", file=sys.stderr, flush=True
-        )
+        print(printable(f"{line}  {note}".rstrip()), end="" if terminal else "\n", file=sys.stderr, flush=True)
 
 
 def track(items: Iterable[T], job: str, total: int | None = None) -> Iterator[T]:

@@ -20,10 +20,7 @@ class Registry(Generic[T]):
         """A class decorator that makes the class available to recipes as `name`."""
 
         def add(cls: C) -> C:
-            if (
-                not cls.__module__.startswith(f"{self.package}.")
-                and name.replace("-", "_") in self._modules()
-            ):
+            if not cls.__module__.startswith(f"{self.package}.") and name.replace("-", "_") in self._modules():
                 raise UsageError(f"The {self.kind} name {name!r} is taken by a built-in one.")
             cls.name = name
             self._classes[name] = cls

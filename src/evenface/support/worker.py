@@ -38,7 +38,7 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: Callable[[Any], Any], item: Any, _: None = None) -> Any:
+    def call(self, function: Callable[[Any], Any], item: Any) -> Any:
         """`function(item)`, or its exception."""
         request = pickle.dumps((function, item))
         try:

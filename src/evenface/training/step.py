@@ -8,7 +8,7 @@ from torch import Tensor
 
 from evenface.addons.objective import Objective
 from evenface.data.batch import Batch
-from evenface.model.hardware import has_bfloat16
+from evenface.model.hardware import can_compile, has_bfloat16, keep_freed_memory
 from evenface.recipes.settings import Recipe
 from evenface.support.errors import EvenfaceError
 from evenface.training.optimiser import build_optimiser, learning_rate
@@ -48,14 +48,15 @@ class Stepper:
 
 def tune(objective: Objective, recipe: Recipe, steps: int, device: torch.device) -> None:
     """Move to the device, in the layout and precision that are fastest there."""
+    keep_freed_memory()
     objective.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     if recipe.precision == "bfloat16" or (recipe.precision == "auto" and has_bfloat16(device)):
         objective.half_precision = torch.bfloat16
     if device.type == "cuda":
         torch.backends.cudnn.benchmark = True
-    pays = device.type == "cuda" and steps >= STEPS_THAT_REPAY_COMPILING and torch.utils._triton.has_triton()
+    pays = can_compile(device) and steps >= STEPS_THAT_REPAY_COMPILING
     if (pays if recipe.compile is None else recipe.compile) and not objective.second_order:
-        objective.compile(dynamic=False)
+        objective.compile(dynamic=False, mode="reduce-overhead" if device.type == "cuda" else None)
 
 
 def _laid_out_like(gradient: Tensor, parameter: Tensor) -> Tensor:

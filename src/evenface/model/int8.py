@@ -1,0 +1,78 @@
+"""A vision transformer's linear layers in 8-bit integers, for x86 processors without bfloat16.
+
+Three things keep the scores those of float32. Each token has its own scale, so no face affects another.
+A Hadamard rotation spreads CLIP's few huge channels over their neighbours. And the class token, whose
+errors don't average out as the patches' do, has its rounding errors multiplied in as well.
+"""
+
+import platform
+from functools import reduce
+
+import torch
+from timm.models import VisionTransformer
+from torch import Tensor, nn
+
+HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / 32**0.5
+WEIGHT_LIMIT = 63
+"""Seven bits: without VNNI, oneDNN adds pairs of products in 16 bits, which eight could overflow."""
+ZERO = 128
+
+
+def supports_int8(backbone: nn.Module, device: torch.device) -> bool:
+    return (
+        device.type == "cpu"
+        and platform.machine().lower() in ("x86_64", "amd64")
+        and hasattr(torch.ops.onednn, "qlinear_pointwise")
+        and isinstance(backbone, VisionTransformer)
+    )
+
+
+def quantise_blocks(backbone: VisionTransformer) -> None:
+    for name, module in list(backbone.blocks.named_modules()):
+        if type(module) is nn.Linear and module.in_features % len(HADAMARD) == 0:
+            backbone.blocks.set_submodule(name, Int8Linear(module))
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        remainder = _rotate(linear.weight.detach())
+        self.bias = torch.zeros(len(remainder)) if linear.bias is None else linear.bias.detach()
+        self.zero_points = torch.zeros(len(remainder), dtype=torch.long)
+        scales = _largest(remainder) / WEIGHT_LIMIT
+        integers = remainder.div_(scales).round()
+        self.coarse = _pack(integers, scales)
+        self.fine = _pack(remainder.sub_(integers).mul_(2 * WEIGHT_LIMIT).round_(), scales / (2 * WEIGHT_LIMIT))
+
+    def forward(self, x: Tensor) -> Tensor:
+        """`x` is N×tokens×channels with the class token first, or N×channels for that token alone."""
+        tokens = _rotate(x if x.ndim == 3 else x[:, None])
+        integers, scales = _quantise(tokens)
+        output = self._product(integers, self.coarse)
+        torch.addcmul(self.bias, output, scales, out=output)
+        first, first_scale = integers[:, 0].contiguous(), scales[:, 0]
+        lost, lost_scale = _quantise(tokens[:, 0] - (first.float() - ZERO) * first_scale)
+        output[:, 0] += self._product(first, self.fine) * first_scale + self._product(lost, self.coarse) * lost_scale
+        return output if x.ndim == 3 else output[:, 0]
+
+    def _product(self, integers: Tensor, weight: tuple[Tensor, Tensor]) -> Tensor:
+        return torch.ops.onednn.qlinear_pointwise(
+            integers, 1.0, ZERO, *weight, self.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+
+
+def _rotate(x: Tensor) -> Tensor:
+    return (x.reshape(-1, len(HADAMARD)) @ HADAMARD).view(x.shape)
+
+
+def _largest(x: Tensor) -> Tensor:
+    return torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).clamp_(min=1e-20)
+
+
+def _quantise(x: Tensor) -> tuple[Tensor, Tensor]:
+    scales = _largest(x) / 127
+    return torch.addcdiv(torch.tensor(ZERO + 0.5), x, scales).to(torch.uint8), scales
+
+
+def _pack(integers: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
+    return torch.ops.onednn.qlinear_prepack(integers.to(torch.int8), None), scales.flatten()
