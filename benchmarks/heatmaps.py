@@ -39,6 +39,8 @@ def heat_of(model, crop):
 def main(arguments):
     model, rng = Model.open(arguments.model), np.random.default_rng(0)
     faces = list(islice(genuine_faces(arguments.folder), arguments.faces))
+    if len(faces) < 2:
+        raise SystemExit(f"{arguments.folder} must hold at least two faces.")
     rows = {maker: [] for maker in MAKERS}
     for number, face in enumerate(track(faces, "Explaining", len(faces))):
         genuine_heat = heat_of(model, face.pixels)
