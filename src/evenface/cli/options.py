@@ -13,9 +13,7 @@ FaceModel = Annotated[Path | None, Option(help="YuNet's ONNX file, to use instea
 Frames = Annotated[int, Option(min=1, help="How many frames of a video to sample, spread evenly.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, Option(help="Also write a self-contained HTML report to this file.")]
-Plugins = Annotated[
-    list[Path] | None, Option("--plugin", help="A Python file that registers a detector or an add-on.")
-]
+Plugins = Annotated[list[Path] | None, Option("--plugin", help="A Python file that registers a detector or an add-on.")]
 Cluster = Annotated[str | None, Option(help="The address of a Dask scheduler to run on.")]
 Manifests = Annotated[list[Path], Option("--data", help="A manifest. Repeat it for several.")]
 Overrides = Annotated[

@@ -26,9 +26,7 @@ def create_backbone(
     if backbone is None:
         overlay = {"file": str(weights)} if weights else None
         try:
-            backbone = timm.create_model(
-                name, pretrained, num_classes=0, pretrained_cfg_overlay=overlay, **options
-            )
+            backbone = timm.create_model(name, pretrained, num_classes=0, pretrained_cfg_overlay=overlay, **options)
         except (OSError, RuntimeError) as error:
             if not pretrained:
                 raise
@@ -46,9 +44,7 @@ def backbone_file(name: str) -> Path | None:
     """The backbone's safetensors file, downloaded if need be; None if its weights are not on the hub."""
     config = _pretrained_config(name)
     if not config.has_weights:
-        raise UsageError(
-            f"timm has no pretrained weights for {name}. Choose another, or set pretrained=false."
-        )
+        raise UsageError(f"timm has no pretrained weights for {name}. Choose another, or set pretrained=false.")
     if not config.hf_hub_id:
         return None
     # CLIP repositories always hold OpenCLIP's file; their configurations don't always name it.
@@ -103,7 +99,5 @@ def _create_on_meta(name: str, weights: Path | None, options: dict[str, Any]) ->
             tensors = timm.models.vision_transformer.checkpoint_filter_fn(tensors, backbone)
         if any(key not in tensors or tensors[key].shape != value.shape for key, value in wanted.items()):
             return None
-    backbone.load_state_dict(
-        {key: tensors[key].to(value.dtype) for key, value in wanted.items()}, assign=True
-    )
+    backbone.load_state_dict({key: tensors[key].to(value.dtype) for key, value in wanted.items()}, assign=True)
     return backbone
