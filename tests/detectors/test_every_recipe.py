@@ -98,7 +98,7 @@ def test_saved_model_scores_as_the_trained_one_and_each_image_alone(run, model):
     assert together.std() > 0.005
     torch.testing.assert_close(together, trained, atol=5e-4, rtol=1e-3)
     for row in (0, -1):
-        torch.testing.assert_close(model.fast(batch.images[[row]]).logits[0], together[row], atol=5e-4, rtol=1e-3)
+        torch.testing.assert_close(model.fast(batch.images[[row]])[0][0], together[row], atol=5e-4, rtol=1e-3)
     assert explain(model.network, batch.images[-1]).heat is not None
 
 

@@ -24,10 +24,10 @@ def augmented(
 def _placement(window: Window, augment: Augment, rng: Generator) -> NDArray:
     angle, zoom, shift = 0.0, 1.0, np.zeros(2)
     if rng.random() < augment.geometry:
-        angle, zoom = rng.uniform(-augment.rotation, augment.rotation), rng.uniform(*sorted(augment.zoom))
+        angle, zoom = rng.uniform(-augment.rotation, augment.rotation), _between(augment.zoom, rng)
         shift = window.side * rng.uniform(-augment.shift, augment.shift, 2)
     half = (window.side - 1) / 2
-    matrix = cv2.getRotationMatrix2D((window.x + half, window.y + half), angle, zoom)
+    matrix: NDArray = cv2.getRotationMatrix2D((window.x + half, window.y + half), angle, zoom)
     matrix[:, 2] += shift - (window.x, window.y)
     if rng.random() < augment.mirror:
         matrix[0] = (0, 0, window.side - 1) - matrix[0]
@@ -53,17 +53,21 @@ def _degrade(pixels: NDArray, augment: Augment, rng: Generator) -> NDArray:
     if rng.random() < augment.blur:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 2) * side / 384)
     if rng.random() < augment.downscale:
-        pixels = shrink(pixels, rng.uniform(*sorted(augment.downscale_range)))
+        pixels = shrink(pixels, _between(augment.downscale_range, rng))
     if rng.random() < augment.noise:
         pixels = to_bytes(pixels + rng.uniform(2, 7) * rng.standard_normal(pixels.shape, np.float32))
     if rng.random() < augment.h264:
         pixels = h264(shrink(pixels, 1), int(rng.integers(*H264_QUANTISERS)))
     pixels = enlarge(pixels, side)
     if rng.random() < augment.jpeg:
-        pixels = jpeg(pixels, round(rng.uniform(*sorted(augment.jpeg_quality))))
+        pixels = jpeg(pixels, round(_between(augment.jpeg_quality, rng)))
     if rng.random() < augment.erase:
         area, aspect = rng.uniform(0.02, 0.2) * side**2, np.exp(rng.uniform(np.log(0.5), np.log(2)))
         height, width = round((area * aspect) ** 0.5), round((area / aspect) ** 0.5)
         top, left = rng.integers(side - height), rng.integers(side - width)
         pixels[top : top + height, left : left + width] = 0
     return pixels
+
+
+def _between(ends: tuple[float, float], rng: Generator) -> float:
+    return rng.uniform(min(ends), max(ends))

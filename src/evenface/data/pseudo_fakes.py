@@ -89,7 +89,7 @@ def sbi(face: Face, _donor: Face, rng: Generator) -> Forgery:
     side = len(face.pixels)
     altered = _resample(_mismatch_colour(face.pixels, rng, 1.0), rng)
     source, target = (altered, face.pixels) if rng.random() < 0.5 else (face.pixels, altered)
-    matrix = cv2.getRotationMatrix2D((side / 2, side / 2), 0, rng.uniform(0.95, 1 / 0.95))
+    matrix: NDArray = cv2.getRotationMatrix2D((side / 2, side / 2), 0, rng.uniform(0.95, 1 / 0.95))
     matrix[:, 2] += side * rng.uniform(-1, 1, 2) * (0.03, 0.015)
     outline = outlines.FACE if rng.random() < 0.25 else outlines.FACE_WITH_FOREHEAD
     hull = warp_affine(fill_outline(outline, face.points, side), matrix)
@@ -154,7 +154,7 @@ def _resample(pixels: NDArray, rng: Generator) -> NDArray:
 
 def _misplacement(face: Face, rng: Generator, distance: float) -> NDArray:
     x, y = face.points.mean(0)
-    matrix = cv2.getRotationMatrix2D((float(x), float(y)), rng.uniform(-1.5, 1.5), rng.uniform(0.95, 1.05))
+    matrix: NDArray = cv2.getRotationMatrix2D((float(x), float(y)), rng.uniform(-1.5, 1.5), rng.uniform(0.95, 1.05))
     matrix[:, 2] += face.unit * rng.uniform(-distance, distance, 2)
     return matrix
 

@@ -33,7 +33,7 @@ class Adapted(Detector):
                 f"The adapted detector needs a vision transformer with a class token, and {build.recipe.backbone} "
                 "is not one. Choose one, or set detector=plain."
             )
-        for block in vit.blocks[self.settings.frozen_blocks :]:
+        for block in self.backbone.blocks[self.settings.frozen_blocks :]:
             block.attn.qkv = LoraLinear(block.attn.qkv, self.settings.rank)
             block.mlp.fc2 = LoraLinear(block.mlp.fc2, self.settings.rank)
             block.norm1.requires_grad_()

@@ -22,7 +22,7 @@ def create_backbone(
     if config.fixed_input_size:
         options["img_size"] = image_size
     weights = backbone_file(name) if pretrained else None
-    backbone = _create_on_meta(name, weights, options) if weights or (empty and not pretrained) else None
+    backbone: Any = _create_on_meta(name, weights, options) if weights or (empty and not pretrained) else None
     if backbone is None:
         overlay = {"file": str(weights)} if weights else None
         try:
