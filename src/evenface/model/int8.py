@@ -1,8 +1,8 @@
 """A vision transformer's linear layers in 8-bit integers, for x86 processors without bfloat16.
 
 Three things keep the scores those of float32. Each token has its own scale, so no face affects another.
-A Hadamard rotation spreads CLIP's few huge channels over their neighbours. And the class token, whose
-errors don't average out as the patches' do, has its rounding errors multiplied in as well.
+A Hadamard rotation spreads CLIP's few huge channels over their neighbours. And the class token and each
+image's mean token, whose errors don't average out as the patches' do, are multiplied at twice the bits.
 """
 
 import platform
@@ -46,14 +46,23 @@ class Int8Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """`x` is N×tokens×channels with the class token first, or N×channels for that token alone."""
-        tokens = _rotate(x if x.ndim == 3 else x[:, None])
-        integers, scales = _quantise(tokens)
+        tokens = _rotate(x)
+        if x.ndim == 2:
+            return self._precise(tokens)
+        mean = tokens.mean(1, keepdim=True)
+        precise = self._precise(torch.cat([tokens[:, :1], mean], 1))
+        integers, scales = _quantise(tokens.sub_(mean))
         output = self._product(integers, self.coarse)
-        torch.addcmul(self.bias, output, scales, out=output)
-        first, first_scale = integers[:, 0].contiguous(), scales[:, 0]
-        lost, lost_scale = _quantise(tokens[:, 0] - (first.float() - ZERO) * first_scale)
-        output[:, 0] += self._product(first, self.fine) * first_scale + self._product(lost, self.coarse) * lost_scale
-        return output if x.ndim == 3 else output[:, 0]
+        torch.addcmul(precise[:, 1:], output, scales, out=output)
+        output[:, 0] = precise[:, 0]
+        return output
+
+    def _precise(self, tokens: Tensor) -> Tensor:
+        """The layer with both sides' rounding errors multiplied in. Still in integers, so the same in any batch."""
+        integers, scales = _quantise(tokens)
+        lost, lost_scales = _quantise(tokens - (integers.float() - ZERO) * scales)
+        main, rest = self._product(torch.cat([integers, lost]), self.coarse).chunk(2)
+        return (main + self._product(integers, self.fine)) * scales + rest * lost_scales + self.bias
 
     def _product(self, integers: Tensor, weight: tuple[Tensor, Tensor]) -> Tensor:
         return torch.ops.onednn.qlinear_pointwise(

@@ -44,8 +44,7 @@ def check_output(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
         raise UsageError(f"{output} is a folder. Name a file to write.")
     if output.exists() and any(p is not None and Path(p).exists() and output.samefile(p) for p in inputs):
         raise UsageError(f"{output} is also an input. Choose another name for the output.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=output.parent).close()
+    TemporaryFile(dir=next(folder for folder in output.absolute().parents if folder.exists())).close()
 
 
 @contextmanager
