@@ -13,8 +13,8 @@ from timm.models import VisionTransformer
 from torch import Tensor, nn
 
 HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * 5) / 32**0.5
-WEIGHT_LIMIT = 63
-"""Seven bits: without VNNI, oneDNN adds pairs of products in 16 bits, which eight could overflow."""
+PAIR_LIMIT = 127
+"""Without VNNI, oneDNN adds each two neighbouring products in 16 bits. So each pair's sum is held to this."""
 ZERO = 128
 
 
@@ -39,10 +39,10 @@ class Int8Linear(nn.Module):
         remainder = _rotate(linear.weight.detach())
         self.bias = torch.zeros(len(remainder)) if linear.bias is None else linear.bias.detach()
         self.zero_points = torch.zeros(len(remainder), dtype=torch.long)
-        scales = _largest(remainder) / WEIGHT_LIMIT
+        scales = torch.maximum(_largest(remainder), _largest(remainder[:, ::2] + remainder[:, 1::2])) / PAIR_LIMIT
         integers = remainder.div_(scales).round()
         self.coarse = _pack(integers, scales)
-        self.fine = _pack(remainder.sub_(integers).mul_(2 * WEIGHT_LIMIT).round_(), scales / (2 * WEIGHT_LIMIT))
+        self.fine = _pack(remainder.sub_(integers).mul_(PAIR_LIMIT).round_(), scales / PAIR_LIMIT)
 
     def forward(self, x: Tensor) -> Tensor:
         """`x` is N×tokens×channels with the class token first, or N×channels for that token alone."""
