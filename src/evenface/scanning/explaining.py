@@ -60,14 +60,14 @@ def _grad_cam(network: Detector, images: Tensor) -> tuple[Output, Tensor | None]
 
 
 def _token_cam(network: Detector, backbone: Any, images: Tensor) -> tuple[Output, Tensor]:
-    """Element-wise Grad-CAM on the tokens that enter the last two thirds of the blocks, summed.
+    """Element-wise Grad-CAM on the tokens that leave the first quarter of the blocks, summed.
 
-    The final patch tokens get no gradient when the logit reads the class token. The last block's alone won't do
+    The final patch tokens get no gradient when the logit reads the class token. Those of the later blocks won't do
     either: by then a few arbitrary patches hold the whole picture's evidence, and they take the heat.
     """
     tokens: list[Tensor] = []
     with ExitStack() as hooks:
-        for block in backbone.blocks[len(backbone.blocks) // 3 :]:
+        for block in backbone.blocks[1 : 1 + max(1, len(backbone.blocks) // 4)] or backbone.blocks:
             hooks.enter_context(block.norm1.register_forward_pre_hook(lambda _, given: tokens.append(given[0])))
         output = network.run(images)
     gradients = torch.autograd.grad(output.logits.sum(), tokens)
