@@ -9,6 +9,7 @@ from helpers.media import head, portrait, scene
 import evenface
 from evenface.faces.align import wide_crop
 from evenface.faces.extract import extract_faces
+from evenface.faces.finder import face_weights
 from evenface.model.file import SHIPPED
 from evenface.model.model import Model
 from evenface.scanning.sample import forge_in_place
@@ -51,7 +52,8 @@ def test_the_tuned_path_stays_near_them_alone_and_in_a_batch(model, crops):
 def test_the_portrait_scores_as_pinned_from_picture_to_verdict(model):
     (result,) = model.scan(portrait())
     assert result.verdict == "no_sign"
-    assert result.score == pytest.approx(PINNED_PORTRAIT_SCORE, abs=0.05)
+    # The pin is yuface's. OpenCV, which finds the faces elsewhere, places the five points a little differently.
+    assert result.score == pytest.approx(PINNED_PORTRAIT_SCORE, abs=0.2 if face_weights() else 0.03)
 
 
 def test_one_forged_face_in_a_crowd_is_found(model):
